@@ -4,10 +4,11 @@ add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 set_source_files_properties(gemm.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 add_library(tessera_compute STATIC
-  basis.cpp dense.cpp device.cpp elements.cpp gemm.cpp quadrature.cpp reference_cell.cpp sparse.cpp system_blas.cpp)
+  basis.cpp dense.cpp device.cpp elements.cpp gemm.cpp quadrature.cpp reference_cell.cpp sparse.cpp system_blas.cpp
+  threads.cpp)
 target_include_directories(tessera_compute PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_compile_definitions(tessera_compute PUBLIC TESSERA_HAVE_CUDA=$<BOOL:${TESSERA_HAVE_CUDA}>)
-target_link_libraries(tessera_compute PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(tessera_compute PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 
 add_library(tessera_kernels SHARED api/blas.cpp api/context.cpp api/dense.cpp api/irregular.cpp)
 target_include_directories(tessera_kernels PUBLIC include)
