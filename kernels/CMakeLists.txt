@@ -3,7 +3,14 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 set_source_files_properties(gemm.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
-add_library(tessera_compute STATIC
+set_source_files_properties(matrix_free/cpu_product.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
+
+# Written once for both back ends: nvcc compiles these if there is one.
+set(portable_sources
+  algebra/aggregation.cpp algebra/block_matrix.cpp algebra/corners.cpp algebra/dense_inverse.cpp algebra/graph.cpp
+  algebra/smoothing.cpp matrix_free/cell_product.cpp matrix_free/patches.cpp matrix_free/stored_product.cpp)
+
+add_library(tessera_compute STATIC ${portable_sources} matrix_free/cpu_product.cpp
   basis.cpp dense.cpp device.cpp elements.cpp gemm.cpp quadrature.cpp reference_cell.cpp sparse.cpp system_blas.cpp
   threads.cpp)
 target_include_directories(tessera_compute PUBLIC ${PROJECT_SOURCE_DIR} include)
@@ -19,9 +26,10 @@ set_target_properties(tessera_kernels PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 if(TESSERA_HAVE_CUDA)
+  set_source_files_properties(${portable_sources} PROPERTIES LANGUAGE CUDA COMPILE_OPTIONS --extended-lambda)
   target_sources(tessera_compute PRIVATE
     cuda/elements.cu cuda/gemm_double.cu cuda/gemm_float.cu cuda/histogram.cu cuda/pointwise.cu cuda/reduce.cu
-    cuda/runtime.cu cuda/scatter.cu cuda/sparse.cu)
+    cuda/graph.cu cuda/patch_product.cu cuda/runtime.cu cuda/scatter.cu cuda/sparse.cu)
   # The static runtime loads the driver only if there is one, so one binary runs on every node.
   target_link_libraries(tessera_compute PRIVATE CUDA::cudart_static)
 

@@ -39,6 +39,13 @@ class Buffer {
     return host;
   }
 
+  /// One entry.
+  [[nodiscard]] T at(Count index) const {
+    T value{};
+    device().transfer(&value, data() + index, sizeof(T));
+    return value;
+  }
+
  private:
   struct Release {
     Device device;
@@ -48,5 +55,12 @@ class Buffer {
   };
   std::unique_ptr<T, Release> data_{nullptr, Release{}};
 };
+
+template <class T>
+Buffer<T> zeros(Device device, Count size) {
+  Buffer<T> buffer(device, size);
+  buffer.zero();
+  return buffer;
+}
 
 }  // namespace tessera

@@ -64,4 +64,8 @@ void Device::zero(void* pointer, std::size_t bytes) const {
 
 void Device::synchronize() const { TESSERA_RETURN_IF_CUDA(*this, synchronize(*this)); }
 
+void Milestone::place() { TESSERA_RETURN_IF_CUDA(device_, record(device_, event_)); }
+
+void Milestone::wait() const { TESSERA_RETURN_IF_CUDA(device_, wait_for(event_.get())); }
+
 }  // namespace tessera

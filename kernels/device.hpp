@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 
 namespace tessera {
@@ -44,6 +45,20 @@ class Device {
  private:
   Backend backend_ = Backend::cpu;
   void* stream_ = nullptr;
+};
+
+/// A point in a device's work, which the host can wait for while later work goes on.
+class Milestone {
+ public:
+  explicit Milestone(Device device) : device_(device) {}
+
+  /// After all the work given so far.
+  void place();
+  void wait() const;
+
+ private:
+  Device device_;
+  [[maybe_unused]] std::shared_ptr<void> event_;
 };
 
 struct GpuCensus {

@@ -125,13 +125,4 @@ TESSERA_HOST_DEVICE Vector<Law::width> nodal_force(const BasisView& basis, int a
   return force;
 }
 
-/// The first half of the matrix-free product: from a cell's gathered positions and values to one point's flux.
-template <class Law>
-TESSERA_HOST_DEVICE typename Law::Field flux_of_values(const CellsView& cells, Count cell, int q,
-                                                       const Point* positions, const Vector<Law::width>* values) {
-  const auto at = point_geometry<Law::dim>(cells.formulation, cells.geometry, q, [=](int a) { return positions[a]; });
-  const auto strain = strain_at<Law>(cells.geometry, q, at, [=](int a, int c) { return values[a][c]; });
-  return reference_flux<Law>(at, Law::stress(cells.material(cell), strain));
-}
-
 }  // namespace tessera

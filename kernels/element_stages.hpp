@@ -21,7 +21,7 @@ struct ComputeGeometry {
   }
 };
 
-/// Fills B and w D B, column-major with a row for each strain at each point. An item is a point of a node of a cell.
+/// Fills B and w D B, column-major with a row for each point of each strain. An item is a point of a node of a cell.
 template <class Law>
 struct ComputeStrainMatrices {
   CellsView cells;
@@ -38,10 +38,10 @@ struct ComputeStrainMatrices {
     const auto columns = unit_strains<Law>(cells.basis, q, a, at);
     for (int c = 0; c < Law::width; ++c) {
       const auto stress = Law::stress(cells.material(cell), columns[c]);
-      const Count first = (((cell * cells.basis.nodes + a) * Law::width + c) * points + q) * Law::strains;
+      const Count first = ((cell * cells.basis.nodes + a) * Law::width + c) * points * Law::strains + q;
       for (int s = 0; s < Law::strains; ++s) {
-        strains[first + s] = columns[c][s];
-        stresses[first + s] = at.weight * stress[s];
+        strains[first + Count{s} * points] = columns[c][s];
+        stresses[first + Count{s} * points] = at.weight * stress[s];
       }
     }
   }

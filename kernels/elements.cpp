@@ -52,29 +52,6 @@ void add_diagonals(Device device, const CellsView& cells, double* blocks) {
   }
 }
 
-template <class Law>
-void add_products(Device device, const CellsView& cells, const double* x, double* y) {
-  TESSERA_RETURN_IF_CUDA(device, add_cell_products<Law>(device, cells, x, y));
-  const BasisView& basis = cells.geometry;
-  std::array<Point, max_cell_nodes> positions{};
-  std::array<Vector<Law::width>, max_cell_nodes> values{};
-  std::vector<typename Law::Field> fluxes(basis.points);
-  for (Count cell = 0; cell < cells.count; ++cell) {
-    const Index* nodes = cells.nodes_of(cell);
-    for (int a = 0; a < basis.nodes; ++a) {
-      positions[a] = cells.points[nodes[a]];
-      for (int c = 0; c < Law::width; ++c) values[a][c] = x[Count{nodes[a]} * Law::width + c];
-    }
-    for (int q = 0; q < basis.points; ++q) {
-      fluxes[q] = flux_of_values<Law>(cells, cell, q, positions.data(), values.data());
-    }
-    for (int a = 0; a < basis.nodes; ++a) {
-      const auto force = nodal_force<Law>(basis, a, fluxes.data());
-      for (int c = 0; c < Law::width; ++c) y[Count{nodes[a]} * Law::width + c] += force[c];
-    }
-  }
-}
-
 }  // namespace
 
 void form_cell_matrices(Device device, const CellsView& cells, const MatrixConsumer& consume) {
@@ -83,10 +60,6 @@ void form_cell_matrices(Device device, const CellsView& cells, const MatrixConsu
 
 void add_cell_diagonals(Device device, const CellsView& cells, double* blocks) {
   with_law(cells.formulation, [&]<class Law>(Law) { add_diagonals<Law>(device, cells, blocks); });
-}
-
-void add_cell_products(Device device, const CellsView& cells, const double* x, double* y) {
-  with_law(cells.formulation, [&]<class Law>(Law) { add_products<Law>(device, cells, x, y); });
 }
 
 }  // namespace tessera

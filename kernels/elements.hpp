@@ -1,4 +1,4 @@
-// The stiffness K = ∫ BᵀD B of a block of cells: as matrices, as its diagonal, or as a product.
+// The stiffness K = ∫ BᵀD B of a block of cells: as matrices, or as its diagonal.
 #pragma once
 
 #include <functional>
@@ -16,8 +16,5 @@ void form_cell_matrices(Device device, const CellsView& cells, const MatrixConsu
 
 /// Adds each node's width-by-width diagonal block of K to `blocks`.
 void add_cell_diagonals(Device device, const CellsView& cells, double* blocks);
-
-/// y += K x, with nothing stored but the nodes' positions.
-void add_cell_products(Device device, const CellsView& cells, const double* x, double* y);
 
 }  // namespace tessera

@@ -1,9 +1,14 @@
-// A kernel whose items are independent is a struct with a host-and-device call operator, written once.
+// A kernel whose items are independent is written once, with a host-and-device call operator. In a file that nvcc
+// compiles it may be a lambda. Elsewhere it is a struct, which a .cu file lists.
 #pragma once
 
 #include "kernels/cuda/api.hpp"
 #include "kernels/device.hpp"
 #include "kernels/types.hpp"
+
+#ifdef __CUDACC__
+#include "kernels/cuda/launch.cuh"
+#endif
 
 namespace tessera {
 
@@ -31,11 +36,21 @@ double sum_over(Device device, Count count, const Term term) {
 }
 
 /// Adds to a value that other items of the same kernel may add to. The CPU back end runs one item at a time.
-TESSERA_HOST_DEVICE inline void accumulate(double* target, double value) {
+template <class Real>
+TESSERA_HOST_DEVICE void accumulate(Real* target, Real value) {
 #ifdef __CUDA_ARCH__
   atomicAdd(target, value);
 #else
   *target += value;
+#endif
+}
+
+/// The same for a counter. Returns its value before.
+TESSERA_HOST_DEVICE inline Count increment(Count* counter) {
+#ifdef __CUDA_ARCH__
+  return static_cast<Count>(atomicAdd(reinterpret_cast<unsigned long long*>(counter), 1));
+#else
+  return (*counter)++;
 #endif
 }
 

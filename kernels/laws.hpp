@@ -15,7 +15,8 @@ enum class Space : std::uint8_t { solid, plane_stress, plane_strain, axisymmetri
 struct Formulation {
   Physics physics = Physics::elasticity;
   Space space = Space::solid;
-  double thickness = 1;  ///< of a plane model
+  double thickness = 1;              ///< of a plane model
+  bool reduced_integration = false;  ///< two points each way on hex20 and quad8, not three
 
   [[nodiscard]] int dim() const { return space == Space::solid ? 3 : 2; }
   /// Unknowns at a node.
@@ -33,11 +34,18 @@ struct MaterialConstants {
   double thermal_stress = 0;  ///< the normal stress that a degree of warming takes away at zero strain
 };
 
-/// The derivatives of a field at a point, or the fluxes that pair with them.
-template <int Width, int Dim>
+/// The derivatives of a field at a point, or the fluxes that pair with them. T may be a vector of several cells'
+/// values.
+template <int Width, int Dim, class T = double>
 struct Derivatives {
-  Matrix<Width, Dim> gradient{};
-  double hoop = 0;  ///< u_r / r in axisymmetry
+  std::array<std::array<T, Dim>, Width> gradient{};
+  T hoop{};  ///< u_r / r in axisymmetry
+};
+
+/// What the stiffness needs of MaterialConstants, in another number type.
+template <class T>
+struct Moduli {
+  T conductivity, lambda, mu;
 };
 
 /// Fourier's law, without its sign: the "stress" is k grad T.
@@ -48,11 +56,21 @@ struct Conduction {
   using Strain = Vector<strains>;
   using Field = Derivatives<width, dim>;
 
-  TESSERA_HOST_DEVICE static Strain strain(const Field& u) { return u.gradient[0]; }
-  TESSERA_HOST_DEVICE static Strain stress(const MaterialConstants& material, const Strain& strain) {
-    return material.conductivity * strain;
+  template <class T>
+  TESSERA_HOST_DEVICE static std::array<T, strains> strain(const Derivatives<width, dim, T>& u) {
+    return u.gradient[0];
   }
-  TESSERA_HOST_DEVICE static Field spread(const Strain& stress) { return {{stress}, 0}; }
+  template <class Constants, class T>
+  TESSERA_HOST_DEVICE static std::array<T, strains> stress(const Constants& material,
+                                                           const std::array<T, strains>& strain) {
+    std::array<T, strains> flux{};
+    for (int i = 0; i < strains; ++i) flux[i] = material.conductivity * strain[i];
+    return flux;
+  }
+  template <class T>
+  TESSERA_HOST_DEVICE static Derivatives<width, dim, T> spread(const std::array<T, strains>& stress) {
+    return {{stress}, T{}};
+  }
 };
 
 /// Hooke's law, σ = λ tr(ε) I + 2 μ ε, in the order XX YY ZZ XY (YZ XZ) with engineering shear strains.
@@ -63,7 +81,8 @@ struct Elasticity {
   using Strain = Vector<strains>;
   using Field = Derivatives<width, dim>;
 
-  TESSERA_HOST_DEVICE static Strain strain(const Field& u) {
+  template <class T>
+  TESSERA_HOST_DEVICE static std::array<T, strains> strain(const Derivatives<width, dim, T>& u) {
     const auto& g = u.gradient;
     if constexpr (Dim == 3) {
       return {g[0][0], g[1][1], g[2][2], g[0][1] + g[1][0], g[1][2] + g[2][1], g[0][2] + g[2][0]};
@@ -71,17 +90,19 @@ struct Elasticity {
       return {g[0][0], g[1][1], u.hoop, g[0][1] + g[1][0]};
     }
   }
-
-  TESSERA_HOST_DEVICE static Strain stress(const MaterialConstants& material, const Strain& strain) {
-    const double from_volume = material.lambda * (strain[0] + strain[1] + strain[2]);
-    Strain sigma = material.mu * strain;
-    for (int i = 0; i < 3; ++i) sigma[i] = 2 * sigma[i] + from_volume;
+  template <class Constants, class T>
+  TESSERA_HOST_DEVICE static std::array<T, strains> stress(const Constants& material,
+                                                           const std::array<T, strains>& strain) {
+    const T from_volume = material.lambda * (strain[0] + strain[1] + strain[2]), twice_mu = material.mu + material.mu;
+    std::array<T, strains> sigma{};
+    for (int i = 0; i < 3; ++i) sigma[i] = twice_mu * strain[i] + from_volume;
+    for (int i = 3; i < strains; ++i) sigma[i] = material.mu * strain[i];
     return sigma;
   }
-
-  TESSERA_HOST_DEVICE static Field spread(const Strain& s) {
+  template <class T>
+  TESSERA_HOST_DEVICE static Derivatives<width, dim, T> spread(const std::array<T, strains>& s) {
     if constexpr (Dim == 3) {
-      return {{{{s[0], s[3], s[5]}, {s[3], s[1], s[4]}, {s[5], s[4], s[2]}}}, 0};
+      return {{{{s[0], s[3], s[5]}, {s[3], s[1], s[4]}, {s[5], s[4], s[2]}}}, T{}};
     } else {
       return {{{{s[0], s[3]}, {s[3], s[1]}}}, s[2]};
     }

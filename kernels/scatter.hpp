@@ -124,12 +124,12 @@ void scatter_add(Device device, const Source source, [[maybe_unused]] ScatterMet
 }
 
 /// packed[k] = values[nodes[k]], for for_each(); an item is one k.
+template <class T>
 struct Gather {
-  double* packed;
-  const double* values;
+  T* packed;
+  const T* values;
   IndexArray nodes;
   int width;
-
   TESSERA_HOST_DEVICE void operator()(Count k) const {
     for (int c = 0; c < width; ++c) packed[k * width + c] = values[nodes[k] * width + c];
   }

@@ -68,17 +68,4 @@ struct SparseProduct {
 template <class T>
 void multiply(Device device, const SparseProduct<T>& product);
 
-/// Copies out the diagonal block of each row, which must have one; an item is a row.
-struct CopyDiagonalBlocks {
-  SparsePattern pattern;
-  const double* values;
-  double* blocks;
-
-  TESSERA_HOST_DEVICE void operator()(Count row) const {
-    const int area = pattern.width * pattern.width;
-    const double* from = values + pattern.find(row, row) * area;
-    for (int i = 0; i < area; ++i) blocks[row * area + i] = from[i];
-  }
-};
-
 }  // namespace tessera

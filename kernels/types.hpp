@@ -10,6 +10,15 @@
 #define TESSERA_HOST_DEVICE
 #endif
 
+/// Before a loop whose counter indexes an array that should stay in registers.
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define TESSERA_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define TESSERA_UNROLL
+#else
+#define TESSERA_UNROLL _Pragma("GCC unroll 16")
+#endif
+
 namespace tessera {
 
 using Index = std::int32_t;   ///< a node or cell on this rank, as stored

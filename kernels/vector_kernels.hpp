@@ -45,20 +45,6 @@ struct Pointwise {
   }
 };
 
-/// Random values that depend only on first + i, scaled so that stiff and soft entries weigh alike under D⁻¹.
-/// `inverse` holds D⁻¹, a row of `width` for each entry.
-struct RandomResidual {
-  double* r;
-  const double* inverse;
-  int width;
-  Global first;
-
-  TESSERA_HOST_DEVICE void operator()(Count i) const {
-    const double weight = inverse[i * width + i % width];
-    r[i] = weight > 0 ? (static_cast<double>(mix(first + i) >> 11) * 0x1p-52 - 1) / std::sqrt(weight) : 0;
-  }
-};
-
 /// y = x with zeros at the fixed entries.
 struct CopyFree {
   double* y;
@@ -67,38 +53,16 @@ struct CopyFree {
   TESSERA_HOST_DEVICE void operator()(Count i) const { y[i] = fixed[i] != 0 ? 0 : x[i]; }
 };
 
-/// y = the product at the free entries, and diagonal x at the fixed ones.
-struct FinishConstrained {
+/// y = diagonal x, or x / diagonal, at some entries. An item is one of those.
+struct ScaleListed {
   double* y;
-  const double* product;
   const double* x;
   const double* diagonal;
-  const std::uint8_t* fixed;
-  TESSERA_HOST_DEVICE void operator()(Count i) const { y[i] = fixed[i] != 0 ? diagonal[i] * x[i] : product[i]; }
-};
-
-/// One step of a block Jacobi polynomial: step = keep step + gain D⁻¹ (b - ax), then x = x + step.
-/// With no `ax`, x counts as zero. `inverse` holds D⁻¹, a row of `width` for each entry.
-struct JacobiStep {
-  double* x;
-  double* step;
-  const double* b;
-  const double* ax;
-  const double* inverse;
-  int width;
-  double keep, gain;
-
-  /// An item is a block of `width` entries.
-  TESSERA_HOST_DEVICE void operator()(Count block) const {
-    const Count first = block * width;
-    for (Count i = first; i < first + width; ++i) {
-      double sum = 0;
-      for (int j = 0; j < width; ++j) {
-        sum += inverse[i * width + j] * (ax != nullptr ? b[first + j] - ax[first + j] : b[first + j]);
-      }
-      step[i] = (keep == 0 ? 0 : keep * step[i]) + gain * sum;
-      x[i] = (ax != nullptr ? x[i] : 0) + step[i];
-    }
+  const Count* entries;
+  bool divide;
+  TESSERA_HOST_DEVICE void operator()(Count k) const {
+    const Count i = entries[k];
+    y[i] = divide ? x[i] / diagonal[i] : diagonal[i] * x[i];
   }
 };
 
@@ -147,10 +111,45 @@ struct InvertBlocks {
   }
 };
 
+template <class Real>
 struct DotTerm {
+  const Real* x;
+  const Real* y;
+  TESSERA_HOST_DEVICE double operator()(Count i) const { return double{x[i]} * y[i]; }
+};
+template <class Real>
+DotTerm(const Real*, const Real*) -> DotTerm<Real>;
+
+struct MagnitudeTerm {
+  const double* x;
+  TESSERA_HOST_DEVICE double operator()(Count i) const { return std::abs(x[i]); }
+};
+
+/// log₂ x, or 0 where it has none.
+struct LogarithmTerm {
+  const double* x;
+  TESSERA_HOST_DEVICE double operator()(Count i) const { return x[i] > 0 ? std::log2(x[i]) : 0; }
+};
+
+/// 1 for each entry outside [low, high].
+struct OutlierTerm {
+  const double* x;
+  double low, high;
+  TESSERA_HOST_DEVICE double operator()(Count i) const { return x[i] >= low && x[i] <= high ? 0 : 1; }
+};
+
+/// 1 for each listed entry that is not zero.
+struct NonzeroTerm {
+  const double* x;
+  const Count* entries;
+  TESSERA_HOST_DEVICE double operator()(Count k) const { return x[entries[k]] == 0 ? 0 : 1; }
+};
+
+/// (x y)²
+struct ProductSquareTerm {
   const double* x;
   const double* y;
-  TESSERA_HOST_DEVICE double operator()(Count i) const { return x[i] * y[i]; }
+  TESSERA_HOST_DEVICE double operator()(Count i) const { return (x[i] * y[i]) * (x[i] * y[i]); }
 };
 
 /// (x / divisor)²

@@ -1,3 +1,4 @@
+// The host touches a pinned buffer only after a milestone that follows the device's last use of it.
 #include "mesh/halo.hpp"
 
 #include "kernels/for_each.hpp"
@@ -5,29 +6,53 @@
 
 namespace tessera {
 
-Halo::Halo(Device device, const Layout& layout, int width)
+template <class T>
+Halo<T>::Halo(Device device, Layout layout, int width)
     : device_(device),
-      layout_(&layout),
+      layout_(std::move(layout)),
       width_(width),
-      exports_(device, layout.exports()),
+      exports_(device, layout_.exports()),
       packed_(device, exports_.size() * width),
       pinned_exports_(device, packed_.size(), Memory::pinned),
-      pinned_ghosts_(device, (layout.local() - layout.owned()) * width, Memory::pinned) {}
+      pinned_ghosts_(device, local_size() - owned_size(), Memory::pinned),
+      on_host_(device) {}
 
-void Halo::update_ghosts(double* values) {
-  for_each(device_, exports_.size(), Gather{packed_.data(), values, index_array(exports_.data()), width_});
-  device_.transfer(pinned_exports_.data(), packed_.data(), packed_.bytes());
-  layout_->to_ghosts(pinned_exports_.data(), pinned_ghosts_.data(), width_ * static_cast<int>(sizeof(double)));
-  device_.transfer(values + layout_->owned() * width_, pinned_ghosts_.data(), pinned_ghosts_.bytes());
+template <class T>
+void Halo<T>::begin_update(const T* values) {
+  if (is_empty()) return;
+  for_each(device_, exports_.size(), Gather<T>{packed_.data(), values, index_array(exports_.data()), width_});
+  device_.copy(pinned_exports_.data(), packed_.data(), packed_.bytes());
+  on_host_.place();
 }
 
-void Halo::add_to_owners(double* values) {
-  device_.transfer(pinned_ghosts_.data(), values + layout_->owned() * width_, pinned_ghosts_.bytes());
-  layout_->to_owners(pinned_ghosts_.data(), pinned_exports_.data(), width_ * static_cast<int>(sizeof(double)));
-  device_.transfer(packed_.data(), pinned_exports_.data(), packed_.bytes());
-  scatter_add(device_,
-              VectorScatter<double>{
-                  {exports_.size(), width_, values, layout_->owned()}, index_array(exports_.data()), packed_.data()});
+template <class T>
+void Halo<T>::finish_update(T* values) {
+  if (is_empty()) return;
+  on_host_.wait();
+  layout_.to_ghosts(pinned_exports_.data(), pinned_ghosts_.data(), width_ * static_cast<int>(sizeof(T)));
+  device_.copy(values + owned_size(), pinned_ghosts_.data(), pinned_ghosts_.bytes());
 }
+
+template <class T>
+void Halo<T>::begin_adding(const T* values) {
+  if (is_empty()) return;
+  device_.copy(pinned_ghosts_.data(), values + owned_size(), pinned_ghosts_.bytes());
+  on_host_.place();
+}
+
+template <class T>
+void Halo<T>::finish_adding(T* values) {
+  if (is_empty()) return;
+  on_host_.wait();
+  layout_.to_owners(pinned_ghosts_.data(), pinned_exports_.data(), width_ * static_cast<int>(sizeof(T)));
+  device_.copy(packed_.data(), pinned_exports_.data(), packed_.bytes());
+  const VectorScatter<T> arrived{
+      {exports_.size(), width_, values, layout_.owned()}, index_array(exports_.data()), packed_.data()};
+  scatter_add(device_, arrived, ScatterMethod::atomic);
+}
+
+template class Halo<float>;
+template class Halo<double>;
+template class Halo<Count>;
 
 }  // namespace tessera

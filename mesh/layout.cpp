@@ -11,6 +11,8 @@ namespace {
 
 using Links = std::vector<Layout::Link>;
 
+Traffic traffic;  // a counter for the process
+
 Links runs_of(const std::vector<int>& ranks) {
   Links links;
   for (int i = 0; i < std::ssize(ranks); ++i) {
@@ -31,6 +33,7 @@ void trade(MPI_Comm comm, const Links& sends, const void* sent, const Links& rec
               comm, &requests.emplace_back());
   }
   for (const auto& link : sends) {
+    traffic = {traffic.bytes + Count{link.count} * bytes_each, traffic.messages + 1};
     MPI_Isend(static_cast<const char*>(sent) + Count{link.first} * bytes_each, link.count, item.get(), link.rank, tag,
               comm, &requests.emplace_back());
   }
@@ -38,6 +41,8 @@ void trade(MPI_Comm comm, const Links& sends, const void* sent, const Links& rec
 }
 
 }  // namespace
+
+Traffic traffic_so_far() { return traffic; }
 
 Layout::Layout(const Communicator& comm, Count owned, std::vector<Global> ghosts)
     : comm_(comm), starts_(comm.all_gather(std::vector{owned})), ghosts_(std::move(ghosts)) {
@@ -59,6 +64,12 @@ Index Layout::local_of(Global node) const {
 
 int Layout::owner_of(Global node) const {
   return static_cast<int>(std::ranges::upper_bound(starts_, node) - starts_.begin()) - 1;
+}
+
+std::vector<int> Layout::export_ranks() const {
+  std::vector<int> ranks;
+  for (const Link& link : export_links_) ranks.insert(ranks.end(), link.count, link.rank);
+  return ranks;
 }
 
 std::vector<bool> Layout::shared() const {

@@ -7,6 +7,12 @@
 
 namespace tessera {
 
+/// What this process has sent between ghosts and their owners.
+struct Traffic {
+  Count bytes = 0, messages = 0;
+};
+Traffic traffic_so_far();
+
 /// How nodes are spread over the ranks. Each rank owns a run of global indices and keeps copies ("ghosts") of some
 /// others. Local indices list the owned nodes, then the ghosts.
 class Layout {
@@ -33,6 +39,8 @@ class Layout {
 
   /// The owned nodes that other ranks copy, once for each such rank.
   [[nodiscard]] const std::vector<Index>& exports() const { return exports_; }
+  /// The rank that each of those goes to.
+  [[nodiscard]] std::vector<int> export_ranks() const;
   /// Whether each local node is also on another rank.
   [[nodiscard]] std::vector<bool> shared() const;
 

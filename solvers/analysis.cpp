@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/for_each.hpp"
 #include "solvers/postprocess.hpp"
 #include "solvers/supports.hpp"
 
@@ -21,14 +22,21 @@ Conditions checked_conditions(const Body& body, const Step& step, Reporter& repo
 }
 
 /// Adds the ghosts' values, and the reactions K u - f at the fixed entries.
-Solution complete(Stiffness& stiffness, const Conditions& conditions, std::vector<double> u) {
+Solution complete(Stiffness& stiffness, const Conditions& conditions, const Buffer<double>& u) {
   const ElementSystem& system = stiffness.system();
-  std::vector<double> reactions = stiffness.forces(u);
-  for (std::size_t i = 0; i < u.size(); ++i)
-    reactions[i] = conditions.fixed[i] != 0 ? reactions[i] - conditions.load[i] : 0;
-  u.resize(system.local_size());
-  system.layout.update_ghosts(u, system.width);
-  return {std::move(u), std::move(reactions)};
+  Solution solution{std::vector<double>(system.local_size()), std::vector<double>(system.owned_size())};
+  system.device.transfer(solution.values.data(), u.data(), u.bytes());
+  system.layout.update_ghosts(solution.values, system.width);
+
+  const Buffer<Count>& fixed = stiffness.fixed_entries();
+  const Buffer<double> forces = stiffness.forces(u);
+  Buffer<double> at_fixed(system.device, fixed.size());
+  for_each(system.device, fixed.size(), Gather<double>{at_fixed.data(), forces.data(), index_array(fixed.data()), 1});
+  const std::vector<Count> entries = fixed.download();
+  const std::vector<double> values = at_fixed.download();
+  for (std::size_t k = 0; k < entries.size(); ++k)
+    solution.reactions[entries[k]] = values[k] - conditions.load[entries[k]];
+  return solution;
 }
 
 StepResult solve_static(const Body& body, const Step& step, const std::vector<Location>& probes, Device device,
@@ -38,14 +46,13 @@ StepResult solve_static(const Body& body, const Step& step, const std::vector<Lo
   const ElementSystem system = assembling([&] { return make_element_system(device, body, conditions); });
   Stiffness stiffness = assembling([&] { return Stiffness(system, options.form); });
 
-  const auto owned = [&](const std::vector<double>& all) {
-    return std::vector(all.begin(), all.begin() + system.owned_size());
+  const auto owned = [&](std::span<const double> all) {
+    return assembling([&] { return Buffer<double>(device, all.first(system.owned_size())); });
   };
-  std::vector<double> u = owned(conditions.values);
+  Buffer<double> u = owned(conditions.values);
   const SolveReport report = solve_linear_system(stiffness, owned(conditions.load), u, options, reporter);
-  StepResult result = reporter.timed(Phase::recover, [&] {
-    return postprocess(body, step, conditions, probes, complete(stiffness, conditions, std::move(u)));
-  });
+  StepResult result = reporter.timed(
+      Phase::recover, [&] { return postprocess(body, step, conditions, probes, complete(stiffness, conditions, u)); });
   result.solve = report;
   return result;
 }

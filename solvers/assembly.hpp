@@ -1,11 +1,14 @@
 #pragma once
 
+#include "kernels/algebra/block_matrix.hpp"
 #include "solvers/element_system.hpp"
-#include "solvers/sparse_matrix.hpp"
 
 namespace tessera {
 
 /// This rank's elements, summed into a block for each pair of local nodes that share one. Each row has its diagonal.
-SparseMatrix assemble(const ElementSystem& system);
+BlockMatrix<double> assemble(const ElementSystem& system);
+
+/// Sets the values anew, on the pattern that assemble() found.
+void reassemble(const ElementSystem& system, BlockMatrix<double>& matrix);
 
 }  // namespace tessera

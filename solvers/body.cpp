@@ -86,8 +86,12 @@ std::vector<CellSet> sort_by_quadrature(const Mesh& mesh, const Formulation& for
   std::vector<CellSet> sets;
   for (Index b = 0; b < std::ssize(mesh.blocks); ++b) {
     const CellBlock& block = mesh.blocks[b];
-    CellSet straight{b, stiffness_degree(block.type, false, formulation.axisymmetric()), {}};
+    CellSet straight{
+        b, stiffness_degree(block.type, false, formulation.axisymmetric()), {}, block.type == CellType::tet10};
     CellSet curved{b, stiffness_degree(block.type, true, formulation.axisymmetric()), {}};
+    if (formulation.reduced_integration && (block.type == CellType::hex20 || block.type == CellType::quad8)) {
+      straight.degree = curved.degree = 3;
+    }
     for (Index cell = 0; cell < block.size(); ++cell) {
       const bool richer = curved.degree > straight.degree && is_curved(mesh, block.reference(), block.nodes_of(cell));
       (richer ? curved : straight).cells.push_back(cell);

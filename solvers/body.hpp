@@ -13,6 +13,7 @@ struct CellSet {
   Index block;
   int degree;
   std::vector<Index> cells;
+  bool is_affine = false;  ///< simplices with straight edges
 };
 
 /// A mesh with a material and a quadrature rule on each cell. The mesh and the model must outlive it.

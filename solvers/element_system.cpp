@@ -1,39 +1,55 @@
 #include "solvers/element_system.hpp"
 
 #include <algorithm>
-#include <utility>
+
+#include "kernels/threads.hpp"
 
 namespace tessera {
 namespace {
 
+/// make(i, values) writes item i's `each` values, on the host's threads. A run at a time is staged for the device.
+template <class Make>
+void fill(Buffer<Index>& buffer, Count each, const Make& make) {
+  const Count count = buffer.size() / each, run = std::min(count, (Count{1} << 22) / each);
+  Buffer<Index> staged(Device(), run * each);
+  for (Count first = 0; first < count; first += run) {
+    const Count items = std::min(run, count - first);
+    parallel_for(items, [&](Count i) { make(first + i, staged.data() + i * each); });
+    buffer.device().transfer(buffer.data() + first * each, staged.data(), items * each * sizeof(Index));
+  }
+}
+
 ElementBlock upload_cells(const ElementSystem& system, const Body& body, const CellSet& set) {
   const CellBlock& cells = body.mesh.blocks[set.block];
-  std::vector<Index> nodes, materials;
-  nodes.reserve(set.cells.size() * cells.reference().node_count);
-  for (const Index cell : set.cells) {
-    const auto own = cells.nodes_of(cell);
-    nodes.insert(nodes.end(), own.begin(), own.end());
-    materials.push_back(body.material_of(cells, cell));
+  const Count each = cells.reference().node_count, count = std::ssize(set.cells);
+  ElementBlock block{.type = cells.type, .nodes = {system.device, count * each}, .materials = {system.device, count}};
+
+  std::span<const Index> order = set.cells;
+  std::vector<Index> border_first;
+  if (const Count owned = system.layout.owned(); system.layout.local() > owned) {
+    border_first.assign(order.begin(), order.end());
+    const auto has_ghost = [&](Index cell) { return std::ranges::max(cells.nodes_of(cell)) >= owned; };
+    block.border_cells = std::ranges::stable_partition(border_first, has_ghost).begin() - border_first.begin();
+    order = border_first;
   }
-  ElementBlock block(system.device, cells.type, std::move(nodes));
-  block.degree = set.degree;
-  block.materials = {system.device, materials};
+  fill(block.nodes, each,
+       [&](Count i, Index* nodes) { std::copy_n(cells.nodes.data() + order[i] * each, each, nodes); });
+  fill(block.materials, 1, [&](Count i, Index* material) { *material = body.material_of(cells, order[i]); });
+
   const BasisView& basis = block.basis.emplace(cells.type, set.degree, system.device).view();
   block.cells = CellsView{.formulation = body.formulation,
-                          .count = block.count(),
-                          .nodes = block.device_nodes.data(),
-                          .points = system.device_points.data(),
+                          .count = count,
+                          .nodes = block.nodes.data(),
+                          .points = system.points.data(),
                           .materials = block.materials.data(),
                           .constants = system.constants.data(),
                           .geometry = basis,
                           .basis = basis};
+  block.groups.emplace(system.device, *block.cells, cells.type, set.degree, set.is_affine);
   return block;
 }
 
 }  // namespace
-
-ElementBlock::ElementBlock(Device device, CellType element_type, std::vector<Index> element_nodes)
-    : type(element_type), nodes(std::move(element_nodes)), device_nodes(device, nodes) {}
 
 void ElementBlock::form(Device device, const MatrixConsumer& consume) const {
   if (cells) {
@@ -49,18 +65,15 @@ bool ElementSystem::is_quadratic() const {
 }
 
 ElementSystem make_element_system(Device device, const Body& body, const Conditions& conditions) {
-  ElementSystem system{.device = device,
-                       .layout = body.mesh.layout,
-                       .width = body.formulation.width(),
-                       .dim = body.mesh.dim,
-                       .points = body.mesh.points,
-                       .fixed = conditions.fixed};
+  ElementSystem system{
+      .device = device, .layout = body.mesh.layout, .width = body.formulation.width(), .box = bounding_box(body.mesh)};
   body.mesh.comm.together([&] {
-    system.device_points = {device, system.points};
+    system.points = {device, body.mesh.points};
+    system.fixed = {device, conditions.fixed};
     system.constants = {device, body.constants};
     for (const CellSet& set : body.sets) system.blocks.push_back(upload_cells(system, body, set));
     for (const SideMatrices& sides : conditions.side_matrices) {
-      system.blocks.emplace_back(device, sides.type, sides.nodes).given = {device, sides.values};
+      system.blocks.push_back({.type = sides.type, .nodes = {device, sides.nodes}, .given = {device, sides.values}});
     }
   });
   return system;

@@ -1,11 +1,10 @@
 // A stiffness matrix as a sum of element matrices, A = Σ Rᵀ K R, on a device. Operators and multigrid start here.
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "kernels/elements.hpp"
+#include "kernels/matrix_free/cell_product.hpp"
 #include "kernels/scatter.hpp"
 #include "solvers/conditions.hpp"
 
@@ -13,24 +12,26 @@ namespace tessera {
 
 /// Elements of one type, whose matrices are either formed from cells on demand or given.
 struct ElementBlock {
-  ElementBlock(Device device, CellType element_type, std::vector<Index> element_nodes);
-
   CellType type;
-  std::vector<Index> nodes;  ///< [element][node]
-  Buffer<Index> device_nodes;
+  Buffer<Index> nodes;  ///< [element][node]
 
   std::optional<CellsView> cells;
-  int degree = 0;              ///< of the cells' quadrature
-  std::optional<Basis> basis;  ///< what cells->basis views
-  Buffer<Index> materials;     ///< what cells->materials views, unless it is another block's
-  Buffer<double> given;        ///< with no cells
+  std::optional<CellGroups> groups;      ///< for the matrix-free product
+  Count border_cells = 0;                ///< those with a ghost node, which come first
+  std::optional<Basis> basis, geometry;  ///< what `cells` views; the second only if it differs
+  Buffer<Index> materials;               ///< what cells->materials views, unless it is another block's
+
+  Buffer<double> given;  ///< with no cells
 
   [[nodiscard]] int nodes_each() const { return reference_cell(type).node_count; }
-  [[nodiscard]] Count count() const { return std::ssize(nodes) / nodes_each(); }
+  [[nodiscard]] Count count() const { return nodes.size() / nodes_each(); }
+
   /// Elements [first, first + elements), whose matrices are at `values`.
-  [[nodiscard]] ElementMatrices<double> view(int width, Count first, Count elements, const double* values) const {
-    return {elements, nodes_each(), width, index_array(device_nodes.data() + first * nodes_each()), values};
+  template <class Real>
+  [[nodiscard]] ElementMatrices<Real> view(int width, Count first, Count elements, const Real* values) const {
+    return {elements, nodes_each(), width, index_array(nodes.data() + first * nodes_each()), values};
   }
+
   /// Hands over all the matrices, a run at a time.
   void form(Device device, const MatrixConsumer& consume) const;
 };
@@ -38,12 +39,11 @@ struct ElementBlock {
 struct ElementSystem {
   Device device;
   Layout layout;
-  int width = 1;  ///< unknowns at a node
-  int dim = 3;
-  std::vector<Point> points;        ///< of the local nodes, for rigid-body modes
-  std::vector<std::uint8_t> fixed;  ///< `width` for each local node
+  int width = 1;               ///< unknowns at a node
+  BoundingBox box;             ///< of the whole model
+  Buffer<Point> points;        ///< of the local nodes
+  Buffer<std::uint8_t> fixed;  ///< `width` for each local node
   std::vector<ElementBlock> blocks;
-  Buffer<Point> device_points;
   Buffer<MaterialConstants> constants;
 
   /// This rank's own unknowns, and those with the ghosts'.

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "kernels/vector_kernels.hpp"
+#include "solvers/early_stop.hpp"
 #include "solvers/petsc/device_vec.hpp"
 
 namespace tessera {
@@ -21,6 +22,8 @@ constexpr double notable_noise = 1e-4, ruinous_noise = 1e-2;
 /// Fixed values and ambient temperatures can make b far larger than any force or heat flow in the body, as when 293 K
 /// stands against 294 K. So the residual is also brought within this many tolerances of those, if rounding allows.
 constexpr double force_slack = 100;
+
+constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
 struct Monitor {
   Reporter* reporter;
@@ -43,24 +46,28 @@ PetscErrorCode report_progress(KSP /*ksp*/, PetscInt iteration, double norm, voi
 
 /// The state after a round.
 struct Measures {
-  double residual = 1;  // ‖r‖ / ‖b‖
-  double worst = 1;     // the larger of that and ‖D⁻¹r‖ / ‖D⁻¹b‖
-  double wanted = 1;    // the larger of that and ‖r‖ over the slack times the cells' forces
-  double forces = 0;    // the cells' nodal forces, over ‖b‖
-  double change = 0;    // the last correction, over ‖u‖
-  bool at_floor = false;
+  double residual = 1;          // ‖r‖ / ‖b‖
+  double worst = 1;             // the larger of that and ‖D⁻¹r‖ / ‖D⁻¹b‖
+  double wanted = 1;            // the larger of that and ‖r‖ over the slack times the cells' forces
+  double forces = 0;            // the cells' nodal forces, over ‖b‖
+  double change = 0;            // the last correction, over ‖u‖
+  double roundings = infinity;  // ‖D⁻¹r‖ / ε ‖u‖
+
+  [[nodiscard]] bool at_floor() const { return roundings <= 100; }
 };
 
 /// Iterative refinement: each round solves for a correction from the true residual.
 class Refinement {
  public:
-  Refinement(KSP ksp, Stiffness& stiffness, const std::vector<double>& load, const std::vector<double>& u)
+  /// It works on `scale` times the load and the fixed values.
+  Refinement(KSP ksp, Stiffness& stiffness, const Buffer<double>& load, const Buffer<double>& u, double scale)
       : ksp_(ksp),
         stiffness_(&stiffness),
         device_(stiffness.system().device),
         comm_(stiffness.system().layout.comm()),
-        load_(device_, load),
-        u_(device_, u),
+        scale_(scale),
+        load_(load.data()),
+        u_(converted<double>(u, scale)),
         work_(device_, u_.size()),
         residual_(make_device_vec(device_, comm_, u_.size(), stiffness.system().width)) {
     check(VecDuplicate(residual_, correction_.put()));
@@ -79,21 +86,29 @@ class Refinement {
       const Measures now = correct();
       const bool last = round == most_rounds || reason_ < 0 || iterations_ >= most_iterations;
       const bool stalled = now.wanted > before.wanted / 2;
-      if (now.wanted <= rtol || (now.worst <= rtol && (stalled || last))) return {iterations_, now.residual, false};
-
-      // At the floor the residual is noise that hides the error, so the corrections tell when to stop.
-      const bool settled = now.change <= rtol || now.change > before.change / 2;
-      if (now.at_floor && round > 1 && ((stalled && settled) || last)) return accept_floor(now, *monitor.reporter);
+      // At the floor the residual is noise that hides the error, so the corrections tell when to stop. The second round
+      // is short there, and may see only a small part of the error.
+      const bool exhausted = now.roundings <= 4 && now.change <= 1e-3 * rtol;
+      const bool settled = round > 2 && (now.change <= rtol || now.change > before.change / 2);
+      if (now.wanted <= rtol || (now.worst <= rtol && (stalled || exhausted || last))) {
+        return {iterations_, now.residual, false};
+      }
+      if (now.at_floor() && round > 1 && (exhausted || (stalled && settled) || last)) {
+        return accept_floor(now, *monitor.reporter);
+      }
       if (last) throw not_converged(now, rtol, advice);
-      const double needed = std::clamp(0.5 * rtol / now.wanted, 1e-14, 0.1);
-      tolerance = now.at_floor ? 1e-3 : (stalled ? std::max(tolerance / 100, 1e-14) : needed);
+      if (now.at_floor()) {
+        tolerance = round == 1 ? 0.05 : 1e-3;
+      } else {
+        tolerance = stalled ? std::max(tolerance / 100, 1e-14) : std::clamp(0.5 * rtol / now.wanted, 1e-14, 0.1);
+      }
       before = now;
       monitor.iterations_before = iterations_;
       monitor.ratio_before = now.residual;
     }
   }
 
-  [[nodiscard]] std::vector<double> solution() const { return u_.download(); }
+  void write_solution(double* u) const { for_each(device_, u_.size(), Combine{u, 1 / scale_, u_.data()}); }
 
  private:
   [[nodiscard]] double norm_of(const double* x) const {
@@ -110,8 +125,8 @@ class Refinement {
   double update_residual() {
     double* r = DeviceArray(device_, residual_, DeviceArray::Access::overwrite).data();
     stiffness_->forces(u_.data(), work_.data(), r);
-    for_each(device_, u_.size(), Combine{r, 1, load_.data(), -1, r, -1, work_.data()});
-    for_each(device_, u_.size(), CopyFree{r, r, stiffness_->fixed().data()});
+    for_each(device_, u_.size(), Combine{r, scale_, load_, -1, r, -1, work_.data()});
+    for_each(device_, u_.size(), CopyFree{r, r, stiffness_->system().fixed.data()});
     return norm_of(work_.data());
   }
 
@@ -122,7 +137,7 @@ class Refinement {
     check(KSPGetConvergedReason(ksp_, &reason_));
     iterations_ += static_cast<int>(iterations);
     for_each(device_, u_.size(),
-             CopyFree{work_.data(), DeviceArray(device_, correction_).data(), stiffness_->fixed().data()});
+             CopyFree{work_.data(), DeviceArray(device_, correction_).data(), stiffness_->system().fixed.data()});
     for_each(device_, u_.size(), Combine{u_.data(), 1, u_.data(), 1, work_.data()});
 
     const double u_norm = norm_of(u_.data());
@@ -135,7 +150,7 @@ class Refinement {
     }
     now.worst = std::max(now.residual, scaled_norm / scaled_b_norm_);
     now.wanted = std::max(now.worst, now.residual / std::max(force_slack * now.forces, 1e-20));
-    now.at_floor = scaled_norm <= 100 * std::numeric_limits<double>::epsilon() * u_norm;
+    now.roundings = scaled_norm / (epsilon * u_norm);
     return now;
   }
 
@@ -163,50 +178,41 @@ class Refinement {
   Stiffness* stiffness_;
   Device device_;
   Communicator comm_;
-  Buffer<double> load_, u_, work_;
+  double scale_;
+  const double* load_;
+  Buffer<double> u_, work_;
   OwnedVec residual_, correction_;
   double b_norm_ = 0, scaled_b_norm_ = 0;
   int iterations_ = 0;
   KSPConvergedReason reason_{};
 };
 
-/// Collective. The largest entry of b = T (f - K g).
-double largest_right_hand_side(Stiffness& stiffness, const std::vector<double>& load, const std::vector<double>& g) {
-  const Communicator& comm = stiffness.system().layout.comm();
-  const bool moved = comm.any(std::ranges::any_of(g, [](double value) { return value != 0; }));
-  const std::vector<double> forces = moved ? stiffness.forces(g) : g;
-  double largest = 0;
-  for (std::size_t i = 0; i < g.size(); ++i) {
-    const double entry = stiffness.system().fixed[i] != 0 ? 0 : std::abs(load[i] - forces[i]);
-    largest = std::isnan(entry) ? infinity : std::max(largest, entry);
-  }
-  return comm.max(largest);
+/// Collective. The 1-norm of b = T (f - K g).
+double right_hand_side_size(Stiffness& stiffness, const Buffer<double>& load, const Buffer<double>& g) {
+  const ElementSystem& system = stiffness.system();
+  Buffer<double> b = stiffness.forces(g);
+  for_each(system.device, b.size(), Combine{b.data(), 1, load.data(), -1, b.data()});
+  for_each(system.device, b.size(), CopyFree{b.data(), b.data(), system.fixed.data()});
+  return system.layout.comm().sum(sum_over(system.device, b.size(), MagnitudeTerm{b.data()}));
 }
 
 }  // namespace
 
-Convergence solve_to_tolerance(KSP ksp, Stiffness& stiffness, std::vector<double> load, std::vector<double>& u,
-                               double rtol, const std::string& advice, Reporter& reporter) {
-  const double largest = largest_right_hand_side(stiffness, load, u);
-  if (largest == 0) return {};
-  if (largest == infinity) {
+Convergence solve_to_tolerance(KSP ksp, Stiffness& stiffness, const Buffer<double>& load, Buffer<double>& u,
+                               const Demand& demand, Reporter& reporter) {
+  const double size = right_hand_side_size(stiffness, load, u);
+  if (size == 0) return {};
+  if (!std::isfinite(size)) {
     throw Error(Status::no_solution, "the loads overflowed. Check their sizes, and those of the material constants");
   }
   // Scaling by a power of two changes no digit, and keeps the squares in norms from overflow and underflow.
-  const auto scale = [](std::vector<double>& values, int exponent) {
-    for (double& value : values) value = std::scalbn(value, exponent);
-  };
-  std::vector<double> start = u;
-  scale(start, -std::ilogb(largest));
-  scale(load, -std::ilogb(largest));
-  Refinement refinement(ksp, stiffness, load, start);
-
-  Monitor monitor{&reporter, rtol};
+  Refinement refinement(ksp, stiffness, load, u, std::scalbn(1.0, -std::clamp(std::ilogb(size), -1000, 1000)));
+  const EarlyStop early_stop(ksp, stiffness, demand.give_up_on_stall);
+  Monitor monitor{&reporter, demand.rtol};
   check(KSPMonitorSet(ksp, report_progress, &monitor, nullptr));
-  const Convergence convergence = refinement.run(rtol, advice, monitor);
+  const Convergence convergence = refinement.run(demand.rtol, demand.advice, monitor);
   check(KSPMonitorCancel(ksp));
-  u = refinement.solution();
-  scale(u, std::ilogb(largest));
+  refinement.write_solution(u.data());
   return convergence;
 }
 

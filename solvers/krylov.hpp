@@ -7,6 +7,12 @@
 
 namespace tessera {
 
+struct Demand {
+  double rtol;
+  std::string advice;  ///< for the error, if the solver merely runs out of iterations
+  bool give_up_on_stall = false;
+};
+
 struct Convergence {
   int iterations = 0;
   double residual = 0;  ///< ‖b - A x‖ / ‖b‖, computed afresh
@@ -14,10 +20,10 @@ struct Convergence {
 };
 
 /// Collective. Solves K u = load at the free entries of u, whose fixed entries hold their values and whose others are
-/// 0. Both hold the owned entries, on the host; the KSP's own vectors stay on the device. Converged means that the
+/// 0. Both hold the owned entries, and u changes only if it converges. Converged means that the
 /// residual is within rtol, both as it is and with each row divided by its diagonal, or that rounding lets it fall no
-/// further. Otherwise it throws, with `advice` if the solver merely ran out of iterations.
-Convergence solve_to_tolerance(KSP ksp, Stiffness& stiffness, std::vector<double> load, std::vector<double>& u,
-                               double rtol, const std::string& advice, Reporter& reporter);
+/// further. Otherwise it throws.
+Convergence solve_to_tolerance(KSP ksp, Stiffness& stiffness, const Buffer<double>& load, Buffer<double>& u,
+                               const Demand& demand, Reporter& reporter);
 
 }  // namespace tessera

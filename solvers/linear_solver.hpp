@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "solvers/multigrid/multigrid.hpp"
 #include "solvers/operator_forms.hpp"
 #include "solvers/reporter.hpp"
 #include "solvers/stiffness.hpp"
@@ -26,14 +27,16 @@ struct SolveReport {
   SolverKind solver{};
   int levels = 1;
   bool fallback = false;
-  int iterations = 0;
+  int iterations = 0;  ///< those of abandoned attempts too
   double residual = 0;
   bool at_rounding_floor = false;
+  Precision precision = Precision::full;     ///< of the preconditioner
+  double halo_bytes = 0, halo_messages = 0;  ///< that the busiest rank sent, for each iteration
 };
 
 /// Collective. Solves K u = load at the free entries of u, whose fixed entries hold their values and whose others are
-/// 0. Both hold the owned entries, on the host. Throws unless it converges.
-SolveReport solve_linear_system(Stiffness& stiffness, const std::vector<double>& load, std::vector<double>& u,
+/// 0. Both hold the owned entries. Throws unless it converges.
+SolveReport solve_linear_system(Stiffness& stiffness, const Buffer<double>& load, Buffer<double>& u,
                                 const SolverOptions& options, Reporter& reporter);
 
 }  // namespace tessera

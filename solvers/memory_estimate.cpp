@@ -1,7 +1,10 @@
 #include "solvers/memory_estimate.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace tessera {
 namespace {
@@ -41,6 +44,16 @@ MemoryEstimate estimate_memory(const Mesh& mesh, int width, Backend backend) {
   const double on_device = 220 * unknowns + 6 * connectivity + 20 * linear_entries;
   if (backend == Backend::cuda) return {on_host, on_device};
   return {on_host + on_device + (8 + 4.0 / (width * width)) * quadratic_entries, 0};
+}
+
+bool factorisation_fits(const ElementSystem& system) {
+  const Communicator& comm = system.layout.comm();
+  const double machine = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const double available = comm.size() * comm.min(machine / node_placement(comm).size);
+  // Nested dissection fills in n^(4/3) entries of a solid, and about n of a plane.
+  const auto unknowns = static_cast<double>(system.total_size());
+  const bool is_solid = reference_cell(system.blocks.front().type).dim == 3;
+  return (3000 + (is_solid ? 220 * std::cbrt(unknowns) : 0)) * unknowns < available / 2;
 }
 
 }  // namespace tessera

@@ -1,77 +1,55 @@
 #include "solvers/operator_forms.hpp"
 
-#include <algorithm>
-
 #include "kernels/for_each.hpp"
 #include "kernels/gemm.hpp"
+#include "kernels/matrix_free/stored_product.hpp"
 #include "solvers/assembly.hpp"
 
 namespace tessera {
 namespace {
 
-class AssembledOperator final : public LocalOperator {
+class AssembledOperator final : public StoredOperator {
  public:
-  explicit AssembledOperator(const ElementSystem& system) : system_(&system), matrix_(assemble(system)) {}
+  explicit AssembledOperator(const ElementSystem& system) : size_(system.local_size()), matrix_(assemble(system)) {}
 
   void multiply(const double* x, double* y, int vectors) override {
-    for (Count v = 0; v < vectors; ++v) matrix_.multiply(x + v * system_->local_size(), y + v * system_->local_size());
+    for (Count v = 0; v < vectors; ++v) {
+      tessera::multiply<double>(matrix_.device(),
+                                {matrix_.pattern(), matrix_.values.data(), x + v * size_, y + v * size_});
+    }
   }
 
-  void diagonal_blocks(Buffer<double>& blocks) const override {
-    for_each(system_->device, system_->layout.local(),
-             CopyDiagonalBlocks{matrix_.pattern(), matrix_.values(), blocks.data()});
-  }
-
-  [[nodiscard]] HostMatrix download() const override { return matrix_.download(); }
+  [[nodiscard]] const BlockMatrix<double>* matrix() const override { return &matrix_; }
 
  private:
-  const ElementSystem* system_;
-  SparseMatrix matrix_;
+  Count size_;
+  BlockMatrix<double> matrix_;
 };
 
-/// Works element by element. Blocks with stored matrices go by gather, gemm and scatter-add; the others matrix-free.
-class UnassembledOperator final : public LocalOperator {
+/// Works by gather, gemm and scatter-add. For one vector on a GPU, a single kernel does all three.
+class ElementOperator final : public StoredOperator {
  public:
-  /// With `only_cells` set, it leaves out the blocks that are not of cells, or those that are.
-  UnassembledOperator(const ElementSystem& system, bool store, std::optional<bool> only_cells = {}) : system_(&system) {
+  explicit ElementOperator(const ElementSystem& system) : system_(&system) {
     for (const ElementBlock& block : system.blocks) {
-      if (only_cells && *only_cells != block.cells.has_value()) continue;
       const Count size = Count{block.nodes_each()} * system.width;
-      if (!block.cells) {
-        stored_.push_back(block.view(system.width, 0, block.count(), block.given.data()));
-      } else if (store) {
-        double* all = matrices_.emplace_back(system.device, block.count() * size * size).data();
-        block.form(system.device, [&](Count first, Count count, const double* values) {
-          system.device.copy(all + first * size * size, values, count * size * size * sizeof(double));
-        });
-        stored_.push_back(block.view(system.width, 0, block.count(), all));
-      } else {
-        unstored_.push_back(*block.cells);
-      }
+      double* all = matrices_.emplace_back(system.device, block.count() * size * size).data();
+      block.form(system.device, [&](Count first, Count count, const double* values) {
+        system.device.copy(all + first * size * size, values, count * size * size * sizeof(double));
+      });
+      blocks_.push_back(block.view<double>(system.width, 0, block.count(), all));
     }
   }
 
   void multiply(const double* x, double* y, int vectors) override {
-    const Count stride = system_->local_size();
-    system_->device.zero(y, vectors * stride * sizeof(double));
-    for (const ElementMatrices<double>& elements : stored_) add_stored_products(elements, x, y, vectors);
-    for (const CellsView& cells : unstored_) {
-      for (Count v = 0; v < vectors; ++v) add_cell_products(system_->device, cells, x + v * stride, y + v * stride);
+    system_->device.zero(y, vectors * system_->local_size() * sizeof(double));
+    for (const ElementMatrices<double>& elements : blocks_) {
+      vectors == 1 && system_->device.is_cuda() ? add_stored_products(system_->device, elements, x, y)
+                                                : add_by_gemm(elements, x, y, vectors);
     }
   }
-
-  void diagonal_blocks(Buffer<double>& blocks) const override {
-    blocks.zero();
-    for (const ElementMatrices<double>& elements : stored_) {
-      scatter_add(system_->device, DiagonalScatter(elements, blocks.data(), system_->layout.local()));
-    }
-    for (const CellsView& cells : unstored_) add_cell_diagonals(system_->device, cells, blocks.data());
-  }
-
-  [[nodiscard]] HostMatrix download() const override { return assemble(*system_).download(); }
 
  private:
-  void add_stored_products(const ElementMatrices<double>& elements, const double* x, double* y, int vectors) {
+  void add_by_gemm(const ElementMatrices<double>& elements, const double* x, double* y, int vectors) {
     const Device device = system_->device;
     const Count size = elements.size(), packed = elements.count * size, uses = elements.count * elements.nodes_each;
     if (gathered_.size() < vectors * packed) {
@@ -79,8 +57,9 @@ class UnassembledOperator final : public LocalOperator {
       products_ = {device, vectors * packed};
     }
     for (Count v = 0; v < vectors; ++v) {
-      for_each(device, uses,
-               Gather{gathered_.data() + v * packed, x + v * system_->local_size(), elements.nodes, elements.width});
+      for_each(
+          device, uses,
+          Gather<double>{gathered_.data() + v * packed, x + v * system_->local_size(), elements.nodes, elements.width});
     }
     gemm<double>(device, {.count = elements.count,
                           .m = size,
@@ -101,25 +80,16 @@ class UnassembledOperator final : public LocalOperator {
 
   const ElementSystem* system_;
   std::vector<Buffer<double>> matrices_;
-  std::vector<ElementMatrices<double>> stored_;
-  std::vector<CellsView> unstored_;
+  std::vector<ElementMatrices<double>> blocks_;
   Buffer<double> gathered_, products_;  // [vector][element][unknown]
 };
 
 }  // namespace
 
-std::unique_ptr<LocalOperator> make_local_operator(const ElementSystem& system, OperatorForm form) {
+std::unique_ptr<StoredOperator> make_stored_operator(const ElementSystem& system, OperatorForm form) {
   if (form == OperatorForm::assembled) return std::make_unique<AssembledOperator>(system);
-  return std::make_unique<UnassembledOperator>(system, form == OperatorForm::element);
-}
-
-std::unique_ptr<LocalOperator> make_partial_operator(const ElementSystem& system, bool of_cells) {
-  return std::make_unique<UnassembledOperator>(system, false, of_cells);
-}
-
-OperatorForm choose_form(OperatorForm asked, Device device, bool quadratic) {
-  if (asked != OperatorForm::automatic) return asked;
-  return device.is_cuda() && quadratic ? OperatorForm::matrix_free : OperatorForm::assembled;
+  if (form == OperatorForm::element) return std::make_unique<ElementOperator>(system);
+  return nullptr;
 }
 
 }  // namespace tessera

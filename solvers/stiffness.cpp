@@ -1,53 +1,79 @@
 #include "solvers/stiffness.hpp"
 
+#include "kernels/algebra/graph.hpp"
 #include "kernels/vector_kernels.hpp"
+#include "solvers/assembly.hpp"
 
 namespace tessera {
+namespace {
+
+Buffer<double> local_diagonal_blocks(const ElementSystem& system) {
+  Buffer<double> blocks = zeros<double>(system.device, system.local_size() * system.width);
+  for (const ElementBlock& block : system.blocks) {
+    if (block.cells) {
+      add_cell_diagonals(system.device, *block.cells, blocks.data());
+    } else {
+      const auto elements = block.view<double>(system.width, 0, block.count(), block.given.data());
+      scatter_add(system.device, DiagonalScatter(elements, blocks.data(), system.layout.local()));
+    }
+  }
+  return blocks;
+}
+
+}  // namespace
 
 Stiffness::Stiffness(const ElementSystem& system, OperatorForm form)
     : system_(&system),
-      form_(choose_form(form, system.device, system.is_quadratic())),
-      halo_(system.device, system.layout, system.width) {
+      form_(form == OperatorForm::automatic ? OperatorForm::matrix_free : form),
+      matrix_free_(system) {
   const Device device = system.device;
   system.layout.comm().together([&] {
-    local_ = make_local_operator(system, form_);
-    cells_ = make_partial_operator(system, true);
-    given_ = make_partial_operator(system, false);
-    fixed_ = {device, system.fixed};
+    stored_ = make_stored_operator(system, form_);
+    if (stored_) halo_.emplace(device, system.layout, system.width);
+    fixed_entries_ = flagged(system.fixed, system.owned_size());
     diagonal_ = {device, system.owned_size()};
-    blocks_ = {device, system.local_size() * system.width};
-    input_ = {device, system.local_size()};
-    output_ = {device, system.local_size()};
-    local_->diagonal_blocks(blocks_);
+    blocks_ = local_diagonal_blocks(system);
+    make_room(1);
   });
-  Halo(device, system.layout, system.width * system.width).add_to_owners(blocks_.data());
+  Halo<double>(device, system.layout, system.width * system.width).add_to_owners(blocks_.data());
   for_each(device, system.layout.owned(),
-           ConstrainBlocks{blocks_.data(), diagonal_.data(), fixed_.data(), system.width});
+           ConstrainBlocks{blocks_.data(), diagonal_.data(), system.fixed.data(), system.width});
   device.synchronize();
 }
 
-void Stiffness::multiply(LocalOperator& part, int vectors) {
+void Stiffness::make_room(int vectors) {
+  if (input_.size() >= vectors * system_->local_size()) return;
+  input_ = {system_->device, vectors * system_->local_size()};
+  output_ = {system_->device, input_.size()};
+}
+
+void Stiffness::multiply(double* x, double* y, int vectors) {
   const Count local = system_->local_size();
-  for (Count v = 0; v < vectors; ++v) halo_.update_ghosts(input_.data() + v * local);
-  part.multiply(input_.data(), output_.data(), vectors);
-  for (Count v = 0; v < vectors; ++v) halo_.add_to_owners(output_.data() + v * local);
+  if (!halo_) {
+    for (Count v = 0; v < vectors; ++v) matrix_free_.multiply(x + v * local, y + v * local);
+    return;
+  }
+  for (Count v = 0; v < vectors; ++v) halo_->update_ghosts(x + v * local);
+  stored_->multiply(x, y, vectors);
+  for (Count v = 0; v < vectors; ++v) halo_->add_to_owners(y + v * local);
 }
 
 void Stiffness::apply(const double* x, double* y, int vectors) {
   const Device device = system_->device;
-  const Count owned = system_->owned_size(), local = system_->local_size();
-  if (input_.size() < vectors * local) {
-    input_ = {device, vectors * local};
-    output_ = {device, vectors * local};
+  const Count owned = system_->owned_size(), local = system_->local_size(), fixed = fixed_entries_.size();
+  // Krylov vectors are zero at the fixed entries. So with no ghosts to write, x and y serve as they are.
+  if (vectors == 1 && local == owned && sum_over(device, fixed, NonzeroTerm{x, fixed_entries_.data()}) == 0) {
+    multiply(const_cast<double*>(x), y, 1);
+  } else {
+    make_room(vectors);
+    for (Count v = 0; v < vectors; ++v) {
+      for_each(device, owned, CopyFree{input_.data() + v * local, x + v * owned, system_->fixed.data()});
+    }
+    multiply(input_.data(), output_.data(), vectors);
+    for (Count v = 0; v < vectors; ++v) device.copy(y + v * owned, output_.data() + v * local, owned * sizeof(double));
   }
   for (Count v = 0; v < vectors; ++v) {
-    for_each(device, owned, CopyFree{input_.data() + v * local, x + v * owned, fixed_.data()});
-  }
-  multiply(*local_, vectors);
-  for (Count v = 0; v < vectors; ++v) {
-    for_each(
-        device, owned,
-        FinishConstrained{y + v * owned, output_.data() + v * local, x + v * owned, diagonal_.data(), fixed_.data()});
+    for_each(device, fixed, ScaleListed{y + v * owned, x + v * owned, diagonal_.data(), fixed_entries_.data(), false});
   }
 }
 
@@ -55,17 +81,23 @@ void Stiffness::forces(const double* u, double* of_cells, double* of_given) {
   const Device device = system_->device;
   const std::size_t bytes = system_->owned_size() * sizeof(double);
   device.copy(input_.data(), u, bytes);
-  multiply(*cells_, 1);
+  matrix_free_.multiply_cells(input_.data(), output_.data());
   device.copy(of_cells, output_.data(), bytes);
-  multiply(*given_, 1);
+  matrix_free_.multiply_given(input_.data(), output_.data());
   device.copy(of_given, output_.data(), bytes);
 }
 
-std::vector<double> Stiffness::forces(const std::vector<double>& u) {
-  Buffer<double> sum(system_->device, std::span(u).first(system_->owned_size())), of_given(system_->device, sum.size());
-  forces(sum.data(), sum.data(), of_given.data());
-  for_each(system_->device, sum.size(), Combine{sum.data(), 1, sum.data(), 1, of_given.data()});
-  return sum.download();
+Buffer<double> Stiffness::forces(const Buffer<double>& u) {
+  Buffer<double> sum(system_->device, system_->owned_size());
+  system_->device.copy(input_.data(), u.data(), sum.bytes());
+  matrix_free_.multiply(input_.data(), output_.data());
+  system_->device.copy(sum.data(), output_.data(), sum.bytes());
+  return sum;
+}
+
+HostBlocks Stiffness::download() const {
+  const BlockMatrix<double>* matrix = stored_ ? stored_->matrix() : nullptr;
+  return matrix != nullptr ? tessera::download(*matrix) : tessera::download(assemble(*system_));
 }
 
 }  // namespace tessera

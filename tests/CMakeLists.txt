@@ -2,9 +2,11 @@ find_package(GTest REQUIRED CONFIG)
 
 add_executable(tessera-tests
   main.cpp support/models.cpp support/testing.cpp
+  kernels/algebra_test.cpp kernels/cell_product_test.cpp
   kernels/elements_test.cpp kernels/reference_cell_test.cpp kernels/vector_kernels_test.cpp
   mesh/distribution_test.cpp mesh/refine_test.cpp mesh/validation_test.cpp
   solvers/agreement_test.cpp solvers/bad_models_test.cpp solvers/exact_solutions_test.cpp
+  solvers/multigrid_test.cpp
   solvers/linear_solver_test.cpp solvers/loads_test.cpp
   io/case_test.cpp io/gmsh_test.cpp
   src/program_test.cpp)

@@ -132,10 +132,13 @@ class CaseReader {
       if (type.choice({"static", "modal", "buckling", "transient"}) != 0)
         throw type.must_be("\"static\": this version has no other analysis");
     }
-    const Table table(section, {"physics", "type", "plane", "thickness"});
+    const Table table(section, {"physics", "type", "plane", "thickness", "integration"});
     Formulation& formulation = case_.model.formulation;
     formulation.physics =
         table.require("physics").choice({"heat", "elasticity"}) == 0 ? Physics::heat : Physics::elasticity;
+    if (const auto integration = table.find("integration")) {
+      formulation.reduced_integration = integration->choice({"full", "reduced"}) == 1;
+    }
     if (const auto plane = table.find("plane")) {
       constexpr std::array spaces{Space::plane_stress, Space::plane_strain, Space::axisymmetric};
       case_.plane = spaces.at(plane->choice({"stress", "strain", "axisymmetric"}));

@@ -17,7 +17,9 @@
 
 namespace tessera {
 class Bins;
-struct CellsView;
+template <class Real>
+struct CellProductView;
+struct GraphView;
 template <class T>
 struct Gemm;
 template <class T>
@@ -35,6 +37,9 @@ void copy_runs(Device device, void* to, std::size_t to_pitch, const void* from, 
                std::size_t bytes, std::size_t runs);
 void zero(Device device, void* pointer, std::size_t bytes);
 void synchronize(Device device);
+/// An event is a cudaEvent_t, which the first record() makes.
+void record(Device device, std::shared_ptr<void>& event);
+void wait_for(void* event);
 /// Whether kernels can use it as it is. Throws for another GPU's memory.
 bool is_on_gpu(const void* pointer);
 /// Returns the GPU to switch back to, or -1 if there is no need.
@@ -55,8 +60,12 @@ template <class Source>
 void scatter_add(Device device, const Source& source, ScatterMethod method);
 template <class T>
 void histogram(Device device, const T* values, Count count, const Bins& bins, Count* counts);
-template <class Law>
-void add_cell_products(Device device, const CellsView& cells, const double* x, double* y);
+template <class Real>
+void add_cell_products(Device device, const CellProductView<Real>& cells, Count first, Count last, const Real* x,
+                       Real* y);
+void exclusive_scan(Device device, Count* values, Count count);
+/// Fills the sorted rows of a b; or with no `columns`, sets offsets[row] to each row's length.
+void graph_product(Device device, const GraphView& a, const GraphView& b, Count* offsets, Index* columns);
 
 /// cuBLAS's and cuSPARSE's, made by the first call that needs them.
 struct VendorHandles;

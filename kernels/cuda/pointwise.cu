@@ -9,14 +9,13 @@ namespace tessera::cuda {
 template void for_each(Device, Count, const Fill&);
 template void for_each(Device, Count, const Combine&);
 template void for_each(Device, Count, const Pointwise&);
-template void for_each(Device, Count, const RandomResidual&);
 template void for_each(Device, Count, const CopyFree&);
-template void for_each(Device, Count, const FinishConstrained&);
-template void for_each(Device, Count, const JacobiStep&);
+template void for_each(Device, Count, const ScaleListed&);
 template void for_each(Device, Count, const ConstrainBlocks&);
 template void for_each(Device, Count, const InvertBlocks&);
-template void for_each(Device, Count, const Gather&);
+template void for_each(Device, Count, const Gather<float>&);
+template void for_each(Device, Count, const Gather<double>&);
+template void for_each(Device, Count, const Gather<Count>&);
 template void for_each(Device, Count, const CheckPatternEnds&);
-template void for_each(Device, Count, const CopyDiagonalBlocks&);
 
 }  // namespace tessera::cuda

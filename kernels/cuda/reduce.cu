@@ -41,7 +41,13 @@ double sum_over(Device device, Count count, const Term& term) {
   return std::accumulate(parts.begin(), parts.begin() + blocks, 0.0);
 }
 
-template double sum_over(Device, Count, const DotTerm&);
+template double sum_over(Device, Count, const DotTerm<float>&);
+template double sum_over(Device, Count, const DotTerm<double>&);
+template double sum_over(Device, Count, const MagnitudeTerm&);
+template double sum_over(Device, Count, const LogarithmTerm&);
+template double sum_over(Device, Count, const OutlierTerm&);
+template double sum_over(Device, Count, const NonzeroTerm&);
+template double sum_over(Device, Count, const ProductSquareTerm&);
 template double sum_over(Device, Count, const QuotientSquareTerm&);
 
 }  // namespace tessera::cuda

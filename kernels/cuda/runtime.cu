@@ -196,6 +196,17 @@ void copy_runs(Device device, void* to, std::size_t to_pitch, const void* from, 
 void zero(Device device, void* pointer, std::size_t bytes) {
   check(cudaMemsetAsync(pointer, 0, bytes, stream_of(device)), "clearing memory");
 }
+void record(Device device, std::shared_ptr<void>& event) {
+  if (!event) {
+    cudaEvent_t made{};
+    check(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "making an event");
+    event.reset(made, cudaEventDestroy);
+  }
+  check(cudaEventRecord(static_cast<cudaEvent_t>(event.get()), stream_of(device)), "recording an event");
+}
+
+void wait_for(void* event) { check(cudaEventSynchronize(static_cast<cudaEvent_t>(event)), "running kernels"); }
+
 void synchronize(Device device) { check(cudaStreamSynchronize(stream_of(device)), "running kernels"); }
 
 }  // namespace cuda

@@ -2,17 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
-#include <vector>
 
 #include "kernels/vector_kernels.hpp"
 
 namespace tessera {
 namespace {
 
-/// The polynomial is small on this part of the spectrum, in units of the estimated largest eigenvalue.
-constexpr double lower_bound = 0.1, upper_bound = 1.1;
-constexpr int lanczos_steps = 15;
+constexpr int lanczos_steps = 12;
 
 /// Of a positive definite tridiagonal matrix, by bisection on the signs of the pivots of T - λI.
 double largest_eigenvalue(const std::vector<double>& diagonal, const std::vector<double>& coupling_squared) {
@@ -30,39 +26,30 @@ double largest_eigenvalue(const std::vector<double>& diagonal, const std::vector
 
 }  // namespace
 
-Chebyshev::Chebyshev(const Communicator& comm, Device device, Operator& matrix, Buffer<double> blocks, int width,
-                     int degree)
-    : device_(device),
-      matrix_(&matrix),
-      inverse_(std::move(blocks)),
-      width_(width),
-      degree_(degree),
-      step_(device, inverse_.size() / width),
-      product_(device, step_.size()) {
-  for_each(device, step_.size() / width, InvertBlocks{inverse_.data(), width});
-  largest_ = estimate_largest_eigenvalue(comm);
-}
-
 /// Conjugate gradients from a random vector; its coefficients are those of the Lanczos matrix of D⁻¹A.
-double Chebyshev::estimate_largest_eigenvalue(const Communicator& comm) {
-  const Count size = step_.size();
-  Buffer<double> residual(device_, size), direction(device_, size), unused(device_, size);
-  double *r = residual.data(), *p = direction.data(), *z = step_.data(), *ap = product_.data();
-  const auto dot = [&](const double* x, const double* y) { return comm.sum(sum_over(device_, size, DotTerm{x, y})); };
-  for_each(device_, size, RandomResidual{r, inverse_.data(), width_, comm.offset(size)});
+template <class Real>
+double estimate_largest_eigenvalue(LevelMatrix<Real>& matrix) {
+  using Kernels = CycleKernels<Real>;
+  const Device device = matrix.inverse.device();
+  const Count size = matrix.owned;
+  Buffer<Real> residual(device, size), direction(device, matrix.room), work(device, matrix.room);
+  Real *r = residual.data(), *p = direction.data(), *z = work.data(), *ap = work.data();
+  const auto dot = [&](const Real* x, const Real* y) { return matrix.comm.sum(sum_over(device, size, DotTerm{x, y})); };
+  Kernels::random_residual(matrix.inverse, matrix.width, matrix.comm.offset(size), r);
 
   std::vector<double> diagonal, coupling_squared;
   double first_rz = 0, last_rz = 0, last_alpha = 1;
   for (int step = 0; step < lanczos_steps; ++step) {
-    for_each(device_, size / width_, JacobiStep{unused.data(), z, r, nullptr, inverse_.data(), width_, 0, 1});
+    Kernels::relax(device, size / matrix.width, matrix.width, {z, nullptr, nullptr, r, matrix.inverse.data(), 0, 1},
+                   nullptr);
     const double rz = dot(r, z), beta = step == 0 ? 0 : rz / last_rz;
     if (step == 0) first_rz = rz;
-    if (!(rz > 1e-20 * first_rz)) break;
-    for_each(device_, size, Combine{p, 1, z, beta, p});
-    matrix_->apply(p, ap);
+    if (!(rz > 1e-10 * first_rz)) break;
+    Kernels::combine(device, size, 1, z, static_cast<Real>(beta), p);
+    matrix.multiply(p, ap);
     const double alpha = rz / dot(p, ap);
     if (!(alpha > 0) || !std::isfinite(alpha)) break;
-    for_each(device_, size, Combine{r, 1, r, -alpha, ap});
+    Kernels::combine(device, size, static_cast<Real>(-alpha), ap, 1, r);
     diagonal.push_back(1 / alpha + beta / last_alpha);
     coupling_squared.push_back(beta / (last_alpha * last_alpha));
     last_rz = rz;
@@ -71,20 +58,37 @@ double Chebyshev::estimate_largest_eigenvalue(const Communicator& comm) {
   return std::max(largest_eigenvalue(diagonal, coupling_squared), 1.0);
 }
 
-void Chebyshev::smooth(const double* b, double* x, bool from_zero) {
-  const double centre = largest_ * (upper_bound + lower_bound) / 2, radius = largest_ * (upper_bound - lower_bound) / 2;
+template <class Real>
+void Chebyshev::smooth(LevelMatrix<Real>& matrix, const Real* b, Buffer<Real>& x, Buffer<Real>& spare, Real* work,
+                       bool from_zero) const {
+  const double centre = (highest + lowest) / 2, radius = (highest - lowest) / 2;
   double rho = radius / centre, keep = 0, gain = 1 / centre;
-  for (int k = 0; k < degree_; ++k) {
-    const bool known_zero = from_zero && k == 0;
-    if (!known_zero) matrix_->apply(x, product_.data());
-    for_each(
-        device_, step_.size() / width_,
-        JacobiStep{x, step_.data(), b, known_zero ? nullptr : product_.data(), inverse_.data(), width_, keep, gain});
+  for (int k = 0; k < degree; ++k) {
+    const int known = k + (from_zero ? 0 : 1);  // iterates that are not zero
+    const Relaxation<Real> step{spare.data(),
+                                known > 0 ? x.data() : nullptr,
+                                known > 1 ? spare.data() : nullptr,
+                                b,
+                                matrix.inverse.data(),
+                                static_cast<Real>(keep),
+                                static_cast<Real>(gain)};
+    if (known > 0) {
+      matrix.relax(x.data(), step, work);
+    } else {
+      CycleKernels<Real>::relax(x.device(), matrix.owned / matrix.width, matrix.width, step, nullptr);
+    }
+    std::swap(x, spare);
     const double next_rho = 1 / (2 * centre / radius - rho);
     keep = next_rho * rho;
     gain = 2 * next_rho / radius;
     rho = next_rho;
   }
 }
+
+template double estimate_largest_eigenvalue(LevelMatrix<float>&);
+template double estimate_largest_eigenvalue(LevelMatrix<double>&);
+template void Chebyshev::smooth(LevelMatrix<float>&, const float*, Buffer<float>&, Buffer<float>&, float*, bool) const;
+template void Chebyshev::smooth(LevelMatrix<double>&, const double*, Buffer<double>&, Buffer<double>&, double*,
+                                bool) const;
 
 }  // namespace tessera

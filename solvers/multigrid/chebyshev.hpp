@@ -1,30 +1,23 @@
+// A Chebyshev polynomial in D⁻¹A, with D the diagonal blocks, that damps the upper part of the spectrum.
+// Everything is collective, and for float and double.
 #pragma once
 
-#include "kernels/buffer.hpp"
-#include "mesh/communicator.hpp"
-#include "solvers/operator.hpp"
+#include "solvers/multigrid/levels.hpp"
 
 namespace tessera {
 
-/// A Chebyshev polynomial in D⁻¹A, with D the diagonal blocks, that damps the upper part of the spectrum.
-/// Everything is collective, and the operator must outlive it.
-class Chebyshev {
- public:
-  /// `blocks` holds D, as row-major blocks of `width`.
-  Chebyshev(const Communicator& comm, Device device, Operator& matrix, Buffer<double> blocks, int width, int degree);
+/// Of D⁻¹A, from below.
+template <class Real>
+double estimate_largest_eigenvalue(LevelMatrix<Real>& matrix);
 
-  /// Improves x towards A⁻¹b. With `from_zero`, x is not read.
-  void smooth(const double* b, double* x, bool from_zero);
+struct Chebyshev {
+  int degree = 0;
+  double lowest = 0, highest = 0;  ///< the polynomial is small between these
 
- private:
-  [[nodiscard]] double estimate_largest_eigenvalue(const Communicator& comm);
-
-  Device device_;
-  Operator* matrix_;
-  Buffer<double> inverse_;
-  int width_, degree_;
-  Buffer<double> step_, product_;
-  double largest_ = 0;
+  /// Improves x towards A⁻¹b. With `from_zero`, x is not read. It trades places with `spare` at each step.
+  template <class Real>
+  void smooth(LevelMatrix<Real>& matrix, const Real* b, Buffer<Real>& x, Buffer<Real>& spare, Real* work,
+              bool from_zero) const;
 };
 
 }  // namespace tessera

@@ -1,30 +1,24 @@
+// Block matrices split by rows, and their products. Only rows at the borders between ranks visit the host.
+// Everything is collective.
 #pragma once
 
-#include "mesh/halo.hpp"
-#include "solvers/operator.hpp"
-#include "solvers/petsc/host_matrix.hpp"
+#include "kernels/algebra/block_matrix.hpp"
+#include "mesh/layout.hpp"
 
 namespace tessera {
 
-/// A matrix split by rows, on a device: a coarse operator, or a prolongator. The products are collective.
-class DistributedMatrix final : public Operator {
- public:
-  DistributedMatrix(Device device, MatrixRows matrix, bool with_transpose);
-
-  void apply(const double* x, double* y) override { multiply(x, y, false); }
-  void multiply(const double* x, double* y, bool add);
-  /// y = Aᵀ x, if it was made with its transpose.
-  void multiply_transposed(const double* x, double* y);
-
-  [[nodiscard]] Count owned_columns() const { return columns_.owned() * width_; }
-
- private:
-  Device device_;
-  Layout columns_;
-  int width_;
-  Halo halo_;
-  SparseMatrix rows_, transpose_;
-  Buffer<double> with_ghosts_;
+struct DistributedMatrix {
+  BlockMatrix<double> rows;  ///< this rank's own, with ascending columns
+  Layout columns;
 };
+
+/// From a sum of per-rank parts, each over its local rows and columns, to whole rows on their owners.
+DistributedMatrix sum_to_owners(BlockMatrix<double> part, const Layout& rows, const Layout& columns);
+
+/// a b, for a square a.
+DistributedMatrix product(const DistributedMatrix& a, const DistributedMatrix& b);
+
+/// All ranks' rows on each, with global columns.
+BlockMatrix<double> gather_everywhere(const DistributedMatrix& matrix);
 
 }  // namespace tessera

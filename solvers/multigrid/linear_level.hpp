@@ -1,14 +1,14 @@
 #pragma once
 
+#include "kernels/algebra/graph.hpp"
 #include "solvers/element_system.hpp"
-#include "solvers/petsc/host_matrix.hpp"
 
 namespace tessera {
 
 /// A quadratic system seen through its corner nodes. Its matrix is Pᵀ K P, on curved cells too.
 struct LinearLevel {
-  ElementSystem system;    ///< views the quadratic system's geometry
-  MatrixRows prolongator;  ///< P, without the fixed entries of either level
+  ElementSystem system;  ///< for assembly alone; it views the quadratic system's geometry
+  Graph supports;        ///< P: each owned node takes the mean of these corners
 };
 
 /// Collective.

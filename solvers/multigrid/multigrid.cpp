@@ -1,110 +1,175 @@
 #include "solvers/multigrid/multigrid.hpp"
 
-#include <utility>
+#include <algorithm>
+#include <cmath>
 
 #include "kernels/vector_kernels.hpp"
-#include "solvers/multigrid/aggregation.hpp"
+#include "solvers/multigrid/chebyshev.hpp"
+#include "solvers/multigrid/coarsest.hpp"
 #include "solvers/multigrid/linear_level.hpp"
-#include "solvers/petsc/direct.hpp"
 
 namespace tessera {
 namespace {
 
-// Aggregate levels are small, so stronger smoothing and a second visit cost little there.
-constexpr int mesh_degree = 2, aggregate_degree = 4;
-constexpr int aggregate_visits = 2;
+/// How a level smooths, and how often a cycle on the level above comes to it.
+struct Recipe {
+  int degree;
+  double lower_bound;  // as a share of the largest eigenvalue
+  int visits;
+};
+constexpr Recipe quadratic_recipe{3, 0.04, 1}, linear_recipe{5, 0.02, 1}, aggregate_recipe{4, 0.1, 2};
+/// Second visits stop where they would make a level's work this many times the linear level's.
+constexpr Count most_work_on_a_level = 8;
+constexpr double upper_bound = 1.1;  // the estimate falls a little short
 
-Chebyshev smoother_for(Stiffness& stiffness) {
-  const ElementSystem& system = stiffness.system();
-  Buffer<double> blocks(system.device, system.owned_size() * system.width);
-  system.device.copy(blocks.data(), stiffness.diagonal_blocks().data(), blocks.bytes());
-  return {system.layout.comm(), system.device, stiffness, std::move(blocks), system.width, mesh_degree};
-}
+double power_of_two(double exponent) { return std::exp2(std::clamp(std::round(exponent), -1000.0, 1000.0)); }
 
-std::vector<double> diagonal_blocks(const HostMatrix& matrix, int width) {
-  std::vector<double> blocks(matrix.rows() * width);
-  for (Count row = 0; row < matrix.rows(); ++row) {
-    for (Count k = matrix.offsets[row]; k < matrix.offsets[row + 1]; ++k) {
-      const Index column = matrix.columns[k];
-      if (column / width == row / width) blocks[row * width + column % width] = matrix.values[k];
+/// The levels hold `scale` times the matrices, which brings any system of units into the range of a float.
+template <class Real>
+class Cycle final : public Multigrid {
+ public:
+  Cycle(const Stiffness& stiffness, Count coarse_size, double scale)
+      : stiffness_(&stiffness),
+        device_(stiffness.system().device),
+        comm_(stiffness.system().layout.comm()),
+        scale_(scale) {
+    const ElementSystem& system = stiffness.system();
+    const bool has_corner_level = system.total_size() > coarse_size && system.is_quadratic();
+    AssembledLevel level = has_corner_level ? add_quadratic_level() : assembled_level(system);
+    const auto entries = [&] { return comm_.sum(level.matrix.rows.values.size()); };
+    const Count most_work = most_work_on_a_level * entries();
+    Recipe recipe = linear_recipe;
+    for (Count all_visits = 1; level.total_size() > coarse_size && add_sparse_level(level, recipe);) {
+      recipe = aggregate_recipe;
+      if (all_visits * recipe.visits * entries() > most_work) recipe.visits = 1;
+      all_visits *= recipe.visits;
     }
+
+    const Count owned = level.matrix.columns.owned() * level.matrix.rows.width;
+    append({.visits = 1}, level.total_size(), owned);
+    coarsest_inverse_ = invert_coarsest(level.matrix);
+    coarsest_b_ = {device_, owned};
+    coarsest_x_ = {device_, owned};
+    device_.synchronize();
   }
-  return blocks;
-}
+
+  void apply(const double* b, double* x) override {
+    const Count size = stiffness_->system().owned_size();
+    const double square = std::is_same_v<Real, float> ? comm_.sum(sum_over(device_, size, DotTerm{b, b})) : 1;
+    const double length = square > 0 ? power_of_two(std::log2(square) / 2) : 1;
+    Kernels::narrow(device_, size, 1 / length, b, levels_.front().b.data());
+    cycle(0, true);
+    Kernels::widen(device_, size, length * scale_, levels_.front().x.data(), x);
+    const Buffer<Count>& fixed = stiffness_->fixed_entries();
+    for_each(device_, fixed.size(), ScaleListed{x, b, stiffness_->diagonal().data(), fixed.data(), true});
+  }
+
+  [[nodiscard]] const std::vector<Global>& sizes() const override { return sizes_; }
+  [[nodiscard]] Precision precision() const override {
+    return std::is_same_v<Real, float> ? Precision::single : Precision::full;
+  }
+
+ private:
+  using Kernels = CycleKernels<Real>;
+
+  /// The last has only `b` and `x`.
+  struct Level {
+    std::unique_ptr<LevelMatrix<Real>> matrix;
+    Chebyshev smoother;
+    int visits;
+    std::unique_ptr<Transfer<Real>> to_next;
+    Buffer<Real> b, x, spare, work;
+  };
+
+  Level& append(Level level, Global size, Count room) {
+    if (!levels_.empty()) room = std::max(room, levels_.back().to_next->room());
+    level.b = {device_, room};
+    level.x = {device_, room};
+    if (level.matrix) {
+      level.spare = {device_, room};
+      level.work = {device_, room};
+    }
+    sizes_.push_back(size);
+    return levels_.emplace_back(std::move(level));
+  }
+
+  Level& append(std::unique_ptr<LevelMatrix<Real>> matrix, Global size, const Recipe& recipe) {
+    const double largest = estimate_largest_eigenvalue(*matrix);
+    const Count room = matrix->room;
+    const Chebyshev smoother{recipe.degree, recipe.lower_bound * largest, upper_bound * largest};
+    return append({std::move(matrix), smoother, recipe.visits}, size, room);
+  }
+
+  /// Returns the linear level.
+  AssembledLevel add_quadratic_level() {
+    const ElementSystem& system = stiffness_->system();
+    Level& level = append(matrix_free_level<Real>(system, stiffness_->diagonal_blocks(), scale_), system.total_size(),
+                          quadratic_recipe);
+    LinearLevel linear = make_linear_level(system);
+    AssembledLevel assembled = assembled_level(linear.system);
+    level.to_next =
+        corner_transfer<Real>(system, std::move(linear.supports), linear.system.layout, std::move(linear.system.fixed));
+    return assembled;
+  }
+
+  /// Replaces `assembled` by the level below it, unless it will not coarsen.
+  bool add_sparse_level(AssembledLevel& assembled, const Recipe& recipe) {
+    const DistributedMatrix& matrix = assembled.matrix;
+    std::optional<DistributedMatrix> tentative = aggregate_modes(assembled);
+    if (!tentative) return false;
+    const Buffer<double> inverse = inverted_blocks(device_, diagonal_blocks(matrix.rows).data(), matrix.columns.owned(),
+                                                   matrix.rows.width, nullptr);
+    Level& level = append(sparse_level<Real>(matrix, inverse, scale_), assembled.total_size(), recipe);
+    Coarsening coarsening = coarsen(matrix, std::move(*tentative), inverse, level.smoother.highest / upper_bound);
+    assembled.matrix = std::move(coarsening.matrix);
+    level.to_next = aggregate_transfer<Real>(coarsening);
+    return true;
+  }
+
+  /// Improves a level's x towards A⁻¹b. With `from_zero`, x is not read.
+  // NOLINTNEXTLINE(misc-no-recursion): as deep as there are levels
+  void cycle(std::size_t depth, bool from_zero) {
+    Level& level = levels_[depth];
+    if (!level.matrix) {
+      Kernels::widen(device_, coarsest_b_.size(), 1, level.b.data(), coarsest_b_.data());
+      coarsest_inverse_->apply(coarsest_b_.data(), coarsest_x_.data());
+      Kernels::narrow(device_, coarsest_x_.size(), 1 / scale_, coarsest_x_.data(), level.x.data());
+      return;
+    }
+    Level& next = levels_[depth + 1];
+    level.smoother.smooth(*level.matrix, level.b.data(), level.x, level.spare, level.work.data(), from_zero);
+    level.matrix->multiply(level.x.data(), level.work.data());
+    level.to_next->restrict_residual(level.b.data(), level.work.data(), next.b.data());
+    for (int visit = 0; visit < next.visits; ++visit) cycle(depth + 1, visit == 0);
+    level.to_next->add_correction(next.x.data(), level.x.data());
+    level.smoother.smooth(*level.matrix, level.b.data(), level.x, level.spare, level.work.data(), false);
+  }
+
+  const Stiffness* stiffness_;
+  Device device_;
+  Communicator comm_;
+  double scale_;
+  std::vector<Level> levels_;
+  std::vector<Global> sizes_;
+  std::unique_ptr<Operator> coarsest_inverse_;
+  Buffer<double> coarsest_b_, coarsest_x_;
+};
 
 }  // namespace
 
-Multigrid::Multigrid(Stiffness& stiffness, Count coarse_size)
-    : device_(stiffness.system().device),
-      comm_(stiffness.system().layout.comm()),
-      sizes_{stiffness.system().total_size()} {
-  Stiffness* last = &stiffness;
-  if (sizes_.back() > coarse_size && stiffness.system().is_quadratic()) {
-    LinearLevel linear = make_linear_level(stiffness.system());
-    add_level(stiffness, smoother_for(stiffness), std::move(linear.prolongator), 1);
-    linear_system_ = std::make_unique<ElementSystem>(std::move(linear.system));
-    auto matrix = std::make_unique<Stiffness>(*linear_system_, OperatorForm::assembled);
-    last = matrix.get();
-    matrices_.push_back(std::move(matrix));
+std::unique_ptr<Multigrid> make_multigrid(const Stiffness& stiffness, Count coarse_size, Precision least) {
+  const ElementSystem& system = stiffness.system();
+  const auto sum = [&](const auto& term) {
+    return system.layout.comm().sum(sum_over(system.device, system.owned_size(), term));
+  };
+  const double* diagonal = stiffness.diagonal().data();
+  const double scale = power_of_two(-sum(LogarithmTerm{diagonal}) / static_cast<double>(system.total_size()));
+  constexpr double widest_in_single = 1e10;  // a penalty, say, is beyond it
+  if (least == Precision::single && system.total_size() > coarse_size &&
+      sum(OutlierTerm{diagonal, 1 / (scale * widest_in_single), widest_in_single / scale}) == 0) {
+    return std::make_unique<Cycle<float>>(stiffness, coarse_size, scale);
   }
-  add_aggregate_levels(*last, coarse_size);
-  device_.synchronize();
-}
-
-void Multigrid::add_level(Operator& matrix, Chebyshev smoother, MatrixRows prolongator, int visits) {
-  const Count size = prolongator.rows.rows();
-  auto transfer = std::make_unique<DistributedMatrix>(device_, std::move(prolongator), true);
-  const Count coarse = transfer->owned_columns();
-  levels_.push_back({&matrix,
-                     std::move(smoother),
-                     std::move(transfer),
-                     {device_, size},
-                     {device_, coarse},
-                     {device_, coarse},
-                     visits});
-  sizes_.push_back(comm_.sum(coarse));
-}
-
-void Multigrid::add_aggregate_levels(Stiffness& linear, Count coarse_size) {
-  const OwnedMat assembled = to_petsc(linear);
-  const auto aggregates =
-      sizes_.back() > coarse_size ? aggregate(assembled, coarse_size) : std::vector<AggregateLevel>();
-  for (std::size_t i = 0; i < aggregates.size(); ++i) {
-    MatrixRows prolongator = from_petsc(comm_, aggregates[i].prolongator);
-    const int visits = i + 1 < aggregates.size() ? aggregate_visits : 1;
-    if (i == 0) {
-      add_level(linear, smoother_for(linear), std::move(prolongator), visits);
-      continue;
-    }
-    PetscInt block_size = 0;
-    check(MatGetBlockSize(aggregates[i - 1].matrix, &block_size));
-    const int width = block_size <= InvertBlocks::max_width ? static_cast<int>(block_size) : 1;
-    MatrixRows rows = from_petsc(comm_, aggregates[i - 1].matrix);
-    Buffer<double> blocks(device_, diagonal_blocks(rows.rows, width));
-    Operator& matrix = *matrices_.emplace_back(std::make_unique<DistributedMatrix>(device_, std::move(rows), false));
-    add_level(matrix, {comm_, device_, matrix, std::move(blocks), width, aggregate_degree}, std::move(prolongator),
-              visits);
-  }
-  coarsest_inverse_ =
-      std::make_unique<DirectInverse>(device_, aggregates.empty() ? assembled : aggregates.back().matrix);
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): as deep as there are levels
-void Multigrid::cycle(std::size_t depth, const double* b, double* x, bool from_zero) {
-  if (depth == levels_.size()) {
-    coarsest_inverse_->apply(b, x);
-    return;
-  }
-  Level& level = levels_[depth];
-  double* residual = level.residual.data();
-  level.smoother.smooth(b, x, from_zero);
-  level.matrix->apply(x, residual);
-  for_each(device_, level.residual.size(), Combine{residual, 1, b, -1, residual});
-  level.prolongator->multiply_transposed(residual, level.coarse_b.data());
-  for (int visit = 0; visit < level.visits; ++visit)
-    cycle(depth + 1, level.coarse_b.data(), level.coarse_x.data(), visit == 0);
-  level.prolongator->multiply(level.coarse_x.data(), x, true);
-  level.smoother.smooth(b, x, false);
+  return std::make_unique<Cycle<double>>(stiffness, coarse_size, scale);
 }
 
 }  // namespace tessera

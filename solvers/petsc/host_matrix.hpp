@@ -1,4 +1,4 @@
-// Matrices on their way to and from PETSc, on the host. Both are collective.
+// Matrices on their way to PETSc, on the host. Both are collective.
 #pragma once
 
 #include "solvers/petsc/petsc.hpp"
@@ -9,13 +9,7 @@ namespace tessera {
 /// The constrained stiffness as an AIJ matrix, with its rigid-body modes attached.
 OwnedMat to_petsc(const Stiffness& stiffness);
 
-/// A rank's rows of a matrix, with columns numbered by a layout of their own.
-struct MatrixRows {
-  HostMatrix rows;
-  Layout columns;
-  int column_width = 1;  ///< columns for each node of the layout
-};
-
-MatrixRows from_petsc(const Communicator& comm, Mat matrix);
+/// The sum of each rank's part, which has the first of the layout's local rows. Any fixed unknowns are uncoupled.
+OwnedMat to_petsc(const HostBlocks& part, const Layout& layout, std::span<const std::uint8_t> fixed = {});
 
 }  // namespace tessera

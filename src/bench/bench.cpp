@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstdio>
 
+#include "mesh/box.hpp"
+
 namespace tessera {
 
 void Errors::add(double found, long double exact, long double size) {
@@ -76,9 +78,31 @@ void Bench::race(const std::string& name, double work, const std::string& unit,
   static_cast<void>(std::fflush(stdout));
 }
 
-ElementSystem cube_system(const Communicator& comm, Device device, const Box& box) {
+LibraryMatrix::LibraryMatrix(BlockMatrix<double> matrix) : matrix_(std::move(matrix)) {
+  const std::vector<Count> offsets = matrix_.graph->offsets.download();
+  offsets_ = {matrix_.device(), std::vector<Index>(offsets.begin(), offsets.end())};
+}
+
+void LibraryMatrix::multiply(tessera_context* context, const Buffer<double>& x, Buffer<double>& y) const {
+  const Graph& graph = *matrix_.graph;
+  const tessera_pattern pattern{graph.rows(),
+                                graph.column_count,
+                                graph.entries(),
+                                matrix_.width,
+                                {offsets_.data(), TESSERA_INT32, 0},
+                                {graph.columns.data(), TESSERA_INT32, 0}};
+  check_call(
+      tessera_sparse_multiply(context, TESSERA_DOUBLE, 1, &pattern, matrix_.values.data(), x.data(), 0, y.data()));
+}
+
+Mesh make_cube(const Communicator& comm, Count side, CellType type) {
+  const Box box{.cells = {side, side, side}, .type = type};
   require_room_for(comm, cell_count(box), "the cube");
-  const PreparedMesh prepared = prepare(make_box(comm, box, "the cube"), {});
+  return make_box(comm, box, "the cube");
+}
+
+ElementSystem elastic_system(Device device, Mesh mesh, const MeshOptions& options) {
+  const PreparedMesh prepared = prepare(std::move(mesh), options);
   const Model model{.materials = {{.young = 1, .poisson = 0.3}}};
   const Body body(prepared, model);
   Reporter silent;

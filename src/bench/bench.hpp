@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "kernels/algebra/block_matrix.hpp"
 #include "kernels/buffer.hpp"
-#include "mesh/box.hpp"
 #include "solvers/element_system.hpp"
 
 namespace tessera {
@@ -82,11 +82,26 @@ std::vector<T> random_array(Count count, Global seed) {
   return values;
 }
 
-/// An elastic cube with nothing fixed.
-ElementSystem cube_system(const Communicator& comm, Device device, const Box& box);
+/// A matrix for the kernel library, with 32-bit indices, which are the fastest for cuSPARSE.
+class LibraryMatrix {
+ public:
+  explicit LibraryMatrix(BlockMatrix<double> matrix);
+
+  [[nodiscard]] const BlockMatrix<double>& matrix() const { return matrix_; }
+  void multiply(tessera_context* context, const Buffer<double>& x, Buffer<double>& y) const;
+
+ private:
+  BlockMatrix<double> matrix_;
+  Buffer<Index> offsets_;
+};
+
+Mesh make_cube(const Communicator& comm, Count side, CellType type);
+
+/// Of one material, with nothing fixed.
+ElementSystem elastic_system(Device device, Mesh mesh, const MeshOptions& options = {});
 
 void bench_gemm(Bench& bench);
 void bench_scatter(Bench& bench);
-void bench_apply(Bench& bench, const Box& box);
+void bench_apply(Bench& bench, const ElementSystem& system);
 
 }  // namespace tessera

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "solvers/assembly.hpp"
+#include "solvers/host_blocks.hpp"
 #include "src/bench/bench.hpp"
 
 namespace tessera {
@@ -101,45 +102,11 @@ void bench_vectors(Bench& bench, const std::string& name, const std::vector<Inde
               by("deterministic", TESSERA_SCATTER_DETERMINISTIC)});
 }
 
-/// With 32-bit indices, which are the fastest for cuSPARSE.
-class DeviceMatrix {
- public:
-  DeviceMatrix(Device device, const HostMatrix& host)
-      : width_(host.width),
-        offsets_(device, std::vector<Index>(host.offsets.begin(), host.offsets.end())),
-        columns_(device, host.columns),
-        values_(device, host.values) {}
-
-  void multiply(tessera_context* context, const Buffer<double>& x, Buffer<double>& y) const {
-    const Count rows = offsets_.size() - 1;
-    const tessera_pattern pattern{
-        rows, rows, columns_.size(), width_, {offsets_.data(), TESSERA_INT32, 0}, {columns_.data(), TESSERA_INT32, 0}};
-    check_call(tessera_sparse_multiply(context, TESSERA_DOUBLE, 1, &pattern, values_.data(), x.data(), 0, y.data()));
-  }
-
- private:
-  int width_;
-  Buffer<Index> offsets_, columns_;
-  Buffer<double> values_;
-};
-
-HostMatrix without_blocks(const HostMatrix& blocks) {
-  const Count width = blocks.width;
-  HostMatrix plain;
-  for (Count row = 0; row < blocks.rows() * width; ++row) {
-    for (Count k = blocks.offsets[row / width]; k < blocks.offsets[row / width + 1]; ++k) {
-      for (Count j = 0; j < width; ++j)
-        plain.add(blocks.columns[k] * width + j, blocks.values[(k * width + row % width) * width + j]);
-    }
-    plain.end_row();
-  }
-  return plain;
-}
-
 void bench_sparse(Bench& bench, const ElementSystem& system) {
-  HostMatrix host = assemble(system).download();
-  host.values = random_array<double>(std::ssize(host.values), 5);
-  const HostMatrix host_plain = without_blocks(host);
+  BlockMatrix<double> random = assemble(system);
+  random.values.upload(random_array<double>(random.values.size(), 5));
+  const LibraryMatrix plain(without_blocks(random)), blocks(std::move(random));
+  const HostBlocks host_plain = download(plain.matrix());
   const std::vector<double> host_x = random_array<double>(system.local_size(), 6);
   Reference reference(system.local_size());
   for (Count row = 0; row < host_plain.rows(); ++row) {
@@ -147,10 +114,9 @@ void bench_sparse(Bench& bench, const ElementSystem& system) {
       reference.add(row, static_cast<long double>(host_plain.values[k]) * host_x[host_plain.columns[k]]);
     }
   }
-  const DeviceMatrix blocks(bench.device(), host), plain(bench.device(), host_plain);
   const Buffer<double> x(bench.device(), host_x);
   Buffer<double> y(bench.device(), x.size());
-  const auto by = [&](const char* name, const DeviceMatrix& matrix, tessera_context* context) {
+  const auto by = [&](const char* name, const LibraryMatrix& matrix, tessera_context* context) {
     return into(name, y, reference, [&, context] { matrix.multiply(context, x, y); });
   };
   std::vector contenders{by("Tessera 3x3", blocks, bench.own()), by("Tessera CSR", plain, bench.own())};
@@ -158,7 +124,7 @@ void bench_sparse(Bench& bench, const ElementSystem& system) {
     contenders.push_back(by("cuSPARSE CSR", plain, bench.vendor()));
     contenders.push_back(by("cuSPARSE 3x3", blocks, bench.vendor()));
   }
-  bench.race(fmt::format("sparse product on tet10, {} rows, {} entries", x.size(), host.values.size()),
+  bench.race(fmt::format("sparse product on tet10, {} rows, {} entries", x.size(), host_plain.values.size()),
              1e-9 * static_cast<double>(x.size()), "GDOF/s", contenders);
 }
 
@@ -168,11 +134,11 @@ void bench_scatter(Bench& bench) {
   bench_histogram(bench);
   const auto cube = [&](CellType type, Count side) {
     side = bench.is_small() ? side / 8 : side;
-    return cube_system(Communicator(), bench.device(), {.cells = {side, side, side}, .type = type});
+    return elastic_system(bench.device(), make_cube(Communicator(), side, type));
   };
   const ElementSystem tetrahedra = cube(CellType::tet10, 48), bricks = cube(CellType::hex8, 96);
-  bench_vectors(bench, "on tet10", tetrahedra.blocks[0].nodes, tetrahedra.layout.local());
-  bench_vectors(bench, "on hex8", bricks.blocks[0].nodes, bricks.layout.local());
+  bench_vectors(bench, "on tet10", tetrahedra.blocks[0].nodes.download(), tetrahedra.layout.local());
+  bench_vectors(bench, "on hex8", bricks.blocks[0].nodes.download(), bricks.layout.local());
   std::vector<Index> ten(tetrahedra.blocks[0].nodes.size());
   for (Count i = 0; i < std::ssize(ten); ++i) ten[i] = static_cast<Index>(mix(i) % 10);
   bench_vectors(bench, "into 10 targets", ten, 10);

@@ -69,7 +69,7 @@ TEST_P(HaloExchange, CopiesToGhostsAndAddsToOwners) {
       values.push_back(node < mesh.layout.owned() ? expected.back() : 0);
     }
   }
-  Halo halo(device(), mesh.layout, 2);
+  Halo<double> halo(device(), mesh.layout, 2);
   Buffer<double> buffer(device(), values);
   halo.update_ghosts(buffer.data());
   EXPECT_EQ(buffer.download(), expected);

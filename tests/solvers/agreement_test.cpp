@@ -2,6 +2,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/algebra/corners.hpp"
+#include "kernels/algebra/smoothing.hpp"
+#include "kernels/vector_kernels.hpp"
+#include "solvers/assembly.hpp"
 #include "solvers/multigrid/linear_level.hpp"
 #include "tests/support/models.hpp"
 
@@ -55,7 +59,8 @@ struct Discretised {
     return values;
   }
 
-  /// The products with two vectors at once, then the diagonal blocks, all in the order of the nodes' numbers.
+  /// The products with one vector and with two at once, then the diagonal blocks, all in the order of the nodes'
+  /// numbers.
   [[nodiscard]] std::vector<std::vector<double>> fingerprint(OperatorForm form) const {
     Stiffness stiffness(system, form);
     std::vector<double> both = vector(1);
@@ -64,7 +69,8 @@ struct Discretised {
     Buffer<double> y(system.device, x.size());
     stiffness.apply(x.data(), y.data(), 2);
     both = y.download();
-    return {by_node_id(prepared.mesh, both, system.width),
+    stiffness.apply(x.data(), y.data());
+    return {by_node_id(prepared.mesh, y.download(), system.width), by_node_id(prepared.mesh, both, system.width),
             by_node_id(prepared.mesh, {both.begin() + system.owned_size(), both.end()}, system.width),
             by_node_id(prepared.mesh, stiffness.diagonal_blocks().download(), system.width * system.width)};
   }
@@ -108,7 +114,7 @@ TEST_P(Agreement, LargeBlocksCrossTheWorkspaceBoundary) {
   for (const OperatorForm form : {OperatorForm::assembled, OperatorForm::element}) {
     Stiffness stiffness(system, form);
     stiffness.apply(x.data(), y.data());
-    EXPECT_LT(relative_difference(y.download(), stiffness.forces(u)), 1e-13);
+    EXPECT_LT(relative_difference(y.download(), stiffness.forces(x).download()), 1e-13);
   }
 }
 
@@ -118,16 +124,15 @@ TEST_P(Agreement, TheLinearLevelIsTheGalerkinProductOnCurvedCells) {
     for (const Physics physics : {Physics::heat, Physics::elasticity}) {
       const Discretised fine(device(), type, physics, spaces_of(type, physics).back(), Communicator());
       const LinearLevel level = make_linear_level(fine.system);
-      std::vector<double> coarse = random_values(level.system.local_size());
-      for (std::size_t i = 0; i < coarse.size(); ++i) coarse[i] *= level.system.fixed[i] != 0 ? 0 : 1;
-      std::vector<double> prolonged(fine.system.local_size());
-      SparseMatrix({}, level.prolongator.rows).multiply(coarse.data(), prolonged.data());
-      const auto energy = [](const ElementSystem& system, const std::vector<double>& u) {
-        const Buffer<double> x(system.device, u);
-        Buffer<double> y(system.device, x.size());
-        Stiffness(system, OperatorForm::assembled).apply(x.data(), y.data());
-        const std::vector<double> forces = y.download();
-        return std::inner_product(u.begin(), u.end(), forces.begin(), 0.0);
+      const Buffer<double> coarse(device(), random_values(level.system.local_size()));
+      Buffer<double> prolonged = zeros<double>(device(), fine.system.local_size());
+      const auto none_fixed = zeros<std::uint8_t>(device(), prolonged.size());
+      add_from_corners(device(), {level.supports.view(), {}, none_fixed.data(), nullptr, fine.system.width},
+                       coarse.data(), prolonged.data());
+      const auto energy = [](const ElementSystem& system, const Buffer<double>& u) {
+        Buffer<double> forces(system.device, u.size());
+        CycleKernels<double>::multiply(assemble(system), u.data(), forces.data());
+        return sum_over(system.device, u.size(), DotTerm{u.data(), forces.data()});
       };
       EXPECT_NEAR(energy(level.system, coarse) / energy(fine.system, prolonged), 1, 1e-12) << reference_cell(type).name;
     }

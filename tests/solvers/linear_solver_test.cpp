@@ -142,6 +142,16 @@ TEST_P(LinearSolver, OnlyAutoFallsBack) {
       solve(unit_box(CellType::tet10, 4), cantilever(), device(), {.coarse_size = 200}).result.solve;
   EXPECT_TRUE(report.fallback);
   EXPECT_EQ(report.solver, SolverKind::direct);
+  EXPECT_GT(report.iterations, 6);  // single precision, double, and then the factor
+}
+
+TEST_P(LinearSolver, AutoFactorsASmallModelAtOnce) {
+  const SolveReport small = solve(unit_box(CellType::tet10, 3), cantilever(), device(), {}).result.solve;
+  const SolveReport large = solve(unit_box(CellType::tet10, 7), cantilever(), device(), {}).result.solve;
+  EXPECT_EQ(small.solver, SolverKind::direct);
+  EXPECT_EQ(large.solver, SolverKind::multigrid);
+  EXPECT_EQ(large.precision, Precision::single);
+  EXPECT_FALSE(small.fallback || large.fallback);
 }
 
 TEST_P(LinearSolver, APenaltySizedCoefficientDoesNotFoolTheResidual) {

@@ -1,0 +1,32 @@
+// Smoothed aggregation on one rank's rows. Columns past the last row are other ranks' nodes.
+#pragma once
+
+#include "kernels/algebra/block_matrix.hpp"
+
+namespace tessera {
+
+/// For each node, the motions that cost no energy: a row-major block with a column for each.
+struct Modes {
+  int count = 1;
+  Buffer<double> values;
+};
+
+/// The constant for one unknown at a node, or else the translations and the rotations about `centre`.
+/// They are 0 at the fixed unknowns.
+Modes rigid_modes(const Buffer<Point>& points, Count nodes, int width, const Buffer<std::uint8_t>& fixed,
+                  const Point& centre);
+
+/// Groups strongly coupled nodes around roots that are three links apart. Returns each node's aggregate as its row's
+/// one column; a node that is coupled to nothing has none. A link is strong if ‖A_ij‖ / √(‖A_ii‖ ‖A_jj‖) is
+/// above the threshold. `first_node` numbers the rank's nodes among all.
+Graph aggregate(const BlockMatrix<double>& matrix, float threshold, Global first_node);
+
+/// The modes, cut along the aggregates and made orthonormal on each. They are replaced by those of the aggregates.
+/// An aggregate too small to carry a mode gets a column of zeros.
+BlockMatrix<double> tentative_prolongator(Graph aggregates, int width, Modes& modes);
+
+/// Turns A T into (I - damping D⁻¹ A) T. `inverse` holds the blocks of D⁻¹.
+void smooth_prolongator(BlockMatrix<double>& product, const BlockMatrix<double>& tentative,
+                        const Buffer<double>& inverse, double damping);
+
+}  // namespace tessera

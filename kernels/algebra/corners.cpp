@@ -1,0 +1,158 @@
+#include "kernels/algebra/corners.hpp"
+
+#include <algorithm>
+
+#include "kernels/for_each.hpp"
+#include "kernels/scatter.hpp"
+
+namespace tessera {
+namespace {
+
+/// An item is a node of a cell. With no `columns`, it sets the lengths. The cells around a node all write the same.
+struct ListSupports {
+  const Index* nodes;
+  const Count* numbers;
+  Count rows;
+  int nodes_each;
+  std::array<Corners, max_cell_nodes> supports;
+  Count* offsets;
+  Index* columns;
+
+  TESSERA_HOST_DEVICE void operator()(Count item) const {
+    const Index node = nodes[item];
+    if (node >= rows) return;
+    const auto a = static_cast<int>(item % nodes_each);
+    const bool is_corner = numbers[node + 1] > numbers[node];
+    std::array<Index, 8> corners{node};
+    int count = is_corner ? 1 : 0;
+    for (int c = 0; !is_corner && c < 8; ++c) {
+      if ((supports[a] >> c & 1) != 0) corners[count++] = nodes[item - a + c];
+    }
+    if (columns == nullptr) {
+      offsets[node] = count;
+      return;
+    }
+    for (int i = 0; i < count && count == offsets[node + 1] - offsets[node]; ++i) {
+      int rank = 0;
+      for (int j = 0; j < count; ++j) rank += corners[j] < corners[i] || (corners[j] == corners[i] && j < i) ? 1 : 0;
+      columns[offsets[node] + rank] = static_cast<Index>(numbers[corners[i]]);
+    }
+  }
+};
+
+/// An item is a fine node.
+template <class Real>
+struct ShareResidual {
+  CornerTransfer transfer;
+  const Real* b;
+  Real* product;
+  TESSERA_HOST_DEVICE void operator()(Count node) const {
+    const Real weight = 1 / static_cast<Real>(transfer.supports.length(node));
+    for (Count i = node * transfer.width; i < (node + 1) * transfer.width; ++i) {
+      product[i] = transfer.fine_fixed[i] != 0 ? 0 : weight * (b[i] - product[i]);
+    }
+  }
+};
+
+/// Sums the values in each row of a graph, or adds their mean. An item is a row.
+template <class Real, bool AddMean>
+struct SumOverRow {
+  GraphView graph;
+  const std::uint8_t* fixed;
+  int width;
+  const Real* from;
+  Real* to;
+  TESSERA_HOST_DEVICE void operator()(Count row) const {
+    std::array<Real, 3> sums{};
+    for (Count k = graph.offsets[row]; k < graph.offsets[row + 1]; ++k) {
+      for (int c = 0; c < 3; ++c) sums[c] += c < width ? from[Count{graph.columns[k]} * width + c] : 0;
+    }
+    const Real weight = AddMean ? 1 / static_cast<Real>(graph.length(row)) : 1;
+    for (int c = 0; c < 3 && c < width; ++c) {
+      const Count i = row * width + c;
+      to[i] = (AddMean ? to[i] : 0) + (fixed[i] != 0 ? 0 : weight * sums[c]);
+    }
+  }
+};
+
+}  // namespace
+
+Buffer<Count> flag_corners(Device device, std::span<const TypedConnectivity> blocks, Count nodes) {
+  Buffer<Count> flags = zeros<Count>(device, nodes + 1);
+  Count* flag = flags.data();
+  for (const TypedConnectivity block : blocks) {
+    const int each = reference_cell(block.type).node_count, corners = reference_cell(block.type).corner_count;
+    for_each(device, block.count, [=] TESSERA_HOST_DEVICE(Count cell) {
+      for (int a = 0; a < corners; ++a) flag[block.nodes[cell * each + a]] = 1;
+    });
+  }
+  return flags;
+}
+
+Buffer<Index> number_corners(Buffer<Count>& flags) {
+  Count* number = flags.data();
+  for_each(flags.device(), flags.size(), [=] TESSERA_HOST_DEVICE(Count i) { number[i] = number[i] != 0 ? 1 : 0; });
+  Buffer<Index> nodes(flags.device(), exclusive_scan(flags));
+  Index* node = nodes.data();
+  for_each(flags.device(), flags.size() - 1, [=] TESSERA_HOST_DEVICE(Count i) {
+    if (number[i + 1] > number[i]) node[number[i]] = static_cast<Index>(i);
+  });
+  return nodes;
+}
+
+Buffer<Index> corner_connectivity(const TypedConnectivity& block, const Buffer<Count>& numbers) {
+  const int each = reference_cell(block.type).node_count, corners = reference_cell(block.type).corner_count;
+  Buffer<Index> connectivity(numbers.device(), block.count * corners);
+  const Index* nodes = block.nodes;
+  const Count* number = numbers.data();
+  Index* coarse = connectivity.data();
+  for_each(numbers.device(), connectivity.size(), [=] TESSERA_HOST_DEVICE(Count k) {
+    coarse[k] = static_cast<Index>(number[nodes[k / corners * each + k % corners]]);
+  });
+  return connectivity;
+}
+
+Graph corner_supports(std::span<const TypedConnectivity> blocks, const Buffer<Count>& numbers, Count rows) {
+  const auto list = [&](Count* offsets, Index* columns) {
+    for (const TypedConnectivity& block : blocks) {
+      const ReferenceCell& reference = reference_cell(block.type);
+      ListSupports kernel{block.nodes, numbers.data(), rows, reference.node_count, {}, offsets, columns};
+      std::ranges::copy(reference.supports, kernel.supports.begin());
+      for_each(numbers.device(), block.count * reference.node_count, kernel);
+    }
+  };
+  Buffer<Count> lengths = zeros<Count>(numbers.device(), rows + 1);
+  list(lengths.data(), nullptr);
+  Graph graph = graph_with_lengths(std::move(lengths), numbers.at(numbers.size() - 1));
+  if (graph.entries() > 0) list(graph.offsets.data(), graph.columns.data());
+  return graph;
+}
+
+template <class T>
+Buffer<T> gathered(const Buffer<T>& values, const Buffer<Index>& nodes, int width) {
+  Buffer<T> packed(nodes.device(), nodes.size() * width);
+  for_each(nodes.device(), nodes.size(), Gather<T>{packed.data(), values.data(), index_array(nodes.data()), width});
+  return packed;
+}
+
+template <class Real>
+void restrict_to_corners(Device device, const CornerTransfer& transfer, const Real* b, Real* product, Real* coarse) {
+  for_each(device, transfer.supports.rows, ShareResidual<Real>{transfer, b, product});
+  for_each(device, transfer.supported.rows,
+           SumOverRow<Real, false>{transfer.supported, transfer.coarse_fixed, transfer.width, product, coarse});
+}
+
+template <class Real>
+void add_from_corners(Device device, const CornerTransfer& transfer, const Real* coarse, Real* fine) {
+  for_each(device, transfer.supports.rows,
+           SumOverRow<Real, true>{transfer.supports, transfer.fine_fixed, transfer.width, coarse, fine});
+}
+
+template Buffer<Point> gathered(const Buffer<Point>&, const Buffer<Index>&, int);
+template Buffer<std::uint8_t> gathered(const Buffer<std::uint8_t>&, const Buffer<Index>&, int);
+template void restrict_to_corners(Device, const CornerTransfer&, const float*, float*, float*);
+template void restrict_to_corners(Device, const CornerTransfer&, const double*, double*, double*);
+template void add_from_corners(Device, const CornerTransfer&, const float*, float*);
+template void add_from_corners(Device, const CornerTransfer&, const double*, double*);
+
+}  // namespace tessera

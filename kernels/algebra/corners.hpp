@@ -1,0 +1,46 @@
+// The corner nodes of quadratic cells, which make multigrid's linear level.
+#pragma once
+
+#include "kernels/algebra/graph.hpp"
+#include "kernels/reference_cell.hpp"
+
+namespace tessera {
+
+struct TypedConnectivity {
+  const Index* nodes;
+  Count count;
+  CellType type;
+};
+
+/// 1 for each node that is a corner and 0 for the others, with one entry more.
+Buffer<Count> flag_corners(Device device, std::span<const TypedConnectivity> blocks, Count nodes);
+
+/// Numbers the flagged nodes in their order: afterwards a node is a corner if the next one's number is higher.
+/// Returns the node of each corner.
+Buffer<Index> number_corners(Buffer<Count>& flags);
+
+/// The block's connectivity among the corners.
+Buffer<Index> corner_connectivity(const TypedConnectivity& block, const Buffer<Count>& numbers);
+
+/// For each of the first `rows` nodes, the corners whose mean it takes.
+Graph corner_supports(std::span<const TypedConnectivity> blocks, const Buffer<Count>& numbers, Count rows);
+
+template <class T>
+Buffer<T> gathered(const Buffer<T>& values, const Buffer<Index>& nodes, int width = 1);
+
+/// Between the vectors of the two levels. Fixed unknowns, of either level, give and take nothing.
+struct CornerTransfer {
+  GraphView supports, supported;  ///< the second is the transpose
+  const std::uint8_t *fine_fixed, *coarse_fixed;
+  int width;
+};
+
+/// coarse = Pᵀ (b - product), where `product` is overwritten.
+template <class Real>
+void restrict_to_corners(Device device, const CornerTransfer& transfer, const Real* b, Real* product, Real* coarse);
+
+/// fine += P coarse
+template <class Real>
+void add_from_corners(Device device, const CornerTransfer& transfer, const Real* coarse, Real* fine);
+
+}  // namespace tessera

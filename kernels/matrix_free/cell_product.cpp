@@ -1,0 +1,115 @@
+#include "kernels/matrix_free/cell_product.hpp"
+
+#include <cmath>
+
+#include "kernels/for_each.hpp"
+#include "kernels/matrix_free/cell_math.hpp"
+
+namespace tessera {
+namespace {
+
+/// An item is a cell at a point, in the order of the factors.
+template <class Law, class Real>
+struct ComputeFactors {
+  CellsView cells;
+  BasisView geometry;
+  int group;
+  Real* factors;
+
+  TESSERA_HOST_DEVICE void operator()(Count item) const {
+    const Count run = item / group, lane = item - run * group, cell = run / geometry.points * group + lane;
+    Factors<Law, double> values{};
+    if (cell < cells.count) {
+      const Index* nodes = cells.nodes_of(cell);
+      const Point* points = cells.points;
+      const auto at = point_geometry<Law::dim>(cells.formulation, geometry, static_cast<int>(run % geometry.points),
+                                               [=](int a) { return points[nodes[a]]; });
+      const double root = std::sqrt(at.weight);
+      for (int i = 0; i < Law::dim * Law::dim; ++i) values[i] = root * at.to_physical[i / Law::dim][i % Law::dim];
+      if constexpr (Law::has_hoop) values.back() = root * at.inverse_radius;
+    }
+    for (int i = 0; i < factor_count<Law>; ++i) {
+      factors[(run * factor_count<Law> + i) * group + lane] = static_cast<Real>(values[i]);
+    }
+  }
+};
+
+template <class Law, class Real>
+Buffer<Real> factors_of(Device device, const CellsView& cells, const CellGroups& groups) {
+  const Basis centre(CellType::tet4, Quadrature{{{0.25, 0.25, 0.25}}, {1.0 / 6 / 20}}, device);
+  const BasisView& geometry = groups.is_straight_tet10 ? centre.view() : cells.geometry;
+  const Count items = (cells.count + groups.size - 1) / groups.size * groups.size * geometry.points;
+  Buffer<Real> factors(device, items * factor_count<Law>);
+  for_each(device, items, ComputeFactors<Law, Real>{cells, geometry, groups.size, factors.data()});
+  return factors;
+}
+
+template <class Law, class Real>
+std::vector<Real> table_of(const CellGroups& groups) {
+  const Basis tables(groups.type, groups.degree);
+  const BasisView& basis = tables.view();
+  const Count stride = table_stride(node_limit_for(basis.nodes), row_size<Law>);
+  std::vector<Real> table(basis.points * stride);
+  for (int q = 0; q < basis.points; ++q) {
+    for (int a = 0; a < basis.nodes; ++a) {
+      for (int d = 0; d < row_size<Law>; ++d) {
+        table[q * stride + Count{a} * row_size<Law> + d] = d < Law::dim ? basis.gradient(q, a)[d] : basis.value(q, a);
+      }
+    }
+  }
+  return table;
+}
+
+}  // namespace
+
+CellGroups::CellGroups(Device device, const CellsView& cells, CellType cell_type, int quadrature_degree, bool straight)
+    : type(cell_type),
+      degree(quadrature_degree),
+      is_straight_tet10(straight && type == CellType::tet10),
+      size(cpu_group) {
+  if (!device.is_cuda()) return;
+  // A straight tet10 has a thread. Any other cell has one for each component, all in one warp.
+  size = is_straight_tet10 ? patch_threads : patch_threads / 32 * (32 / cells.formulation.width());
+  patches = {device, cells.nodes, cells.count, cells.geometry.nodes, size};
+}
+
+template <class Real>
+CellProduct<Real>::CellProduct(Device device, const CellsView& cells, const CellGroups& groups,
+                               std::span<const MaterialConstants> constants, double scale)
+    : device_(device) {
+  std::vector<Moduli<Real>> moduli;
+  for (const MaterialConstants& material : constants) {
+    moduli.push_back({static_cast<Real>(scale * material.conductivity), static_cast<Real>(scale * material.lambda),
+                      static_cast<Real>(scale * material.mu)});
+  }
+  moduli_ = {device, moduli};
+  with_law(cells.formulation, [&]<class Law>(Law) {
+    factors_ = factors_of<Law, Real>(device, cells, groups);
+    table_ = {device, table_of<Law, Real>(groups)};
+  });
+  view_ = {.formulation = cells.formulation,
+           .count = cells.count,
+           .nodes_each = cells.geometry.nodes,
+           .points = groups.is_straight_tet10 ? 1 : cells.geometry.points,
+           .group = groups.size,
+           .is_straight_tet10 = groups.is_straight_tet10,
+           .nodes = cells.nodes,
+           .materials = cells.materials,
+           .moduli = moduli_.data(),
+           .factors = factors_.data(),
+           .table = table_.data(),
+           .table_again = table_.data(),
+           .patches = groups.patches.view()};
+}
+
+template <class Real>
+void CellProduct<Real>::add(Count first, Count last, const Real* x, Real* y) const {
+  if (first >= last) return;
+  TESSERA_RETURN_IF_CUDA(device_, add_cell_products(device_, view_, first, last, x, y));
+  add_on_cpu(view_, first, last, x, y, widest_vector_bytes());
+}
+
+template class CellProduct<float>;
+template class CellProduct<double>;
+
+}  // namespace tessera

@@ -1,0 +1,76 @@
+// y += K x for a block of cells, with nothing stored but their geometry.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/element_math.hpp"
+#include "kernels/matrix_free/patches.hpp"
+
+namespace tessera {
+
+/// Cells are taken a group at a time: a patch on the GPU, and a few vectors' worth on the CPU.
+template <class Real>
+struct CellProductView {
+  Formulation formulation;
+  Count count = 0;
+  int nodes_each = 0, points = 0, group = 0;
+  bool is_straight_tet10 = false;
+  const Index* nodes = nullptr;      ///< [cell][node]
+  const Index* materials = nullptr;  ///< [cell], into `moduli`
+  const Moduli<Real>* moduli = nullptr;
+  const Real* factors = nullptr;  ///< [group][point][factor][cell], with zeros past the last cell
+  const Real* table = nullptr;    ///< [point][table_stride()]: a Row for each node, then zeros
+  /// The same. Read through one pointer, the table would be held in registers from one pass to the next, and spill.
+  const Real* table_again = nullptr;
+  PatchesView patches;
+};
+
+/// The GPU has a kernel for cells of up to each of these many nodes.
+inline constexpr std::array node_limits{8, 10, 20, 27};
+constexpr int node_limit_for(int nodes) { return *std::ranges::lower_bound(node_limits, nodes); }
+
+/// Keeps each point's part of the table aligned for wide loads.
+TESSERA_HOST_DEVICE constexpr int table_stride(int node_limit, int row) { return (node_limit * row + 3) / 4 * 4; }
+
+inline constexpr int patch_threads = 128, cpu_group = 16;
+
+/// The cells' quadrature, and how the device takes them. Products in either precision share it.
+struct CellGroups {
+  CellGroups(Device device, const CellsView& cells, CellType cell_type, int quadrature_degree, bool straight);
+
+  CellType type;
+  int degree;
+  bool is_straight_tet10;
+  int size;
+  Patches patches;  ///< on the GPU
+};
+
+/// For float and double. What the cells and the groups hold must outlive it.
+template <class Real>
+class CellProduct {
+ public:
+  /// K is that of these constants, times `scale`.
+  CellProduct(Device device, const CellsView& cells, const CellGroups& groups,
+              std::span<const MaterialConstants> constants, double scale);
+
+  [[nodiscard]] const CellProductView<Real>& view() const { return view_; }
+  /// How many groups the first `cells` cells take.
+  [[nodiscard]] Count groups_for(Count cells) const { return (cells + view_.group - 1) / view_.group; }
+  /// y += K x over the groups [first, last).
+  void add(Count first, Count last, const Real* x, Real* y) const;
+
+ private:
+  Device device_;
+  Buffer<Moduli<Real>> moduli_;
+  Buffer<Real> factors_, table_;
+  CellProductView<Real> view_;
+};
+
+/// 64, 32 or 16: the bytes in this processor's widest vector that there is a kernel for.
+int widest_vector_bytes();
+
+/// The CPU's kernel, with a lane of a vector for each cell.
+template <class Real>
+void add_on_cpu(const CellProductView<Real>& cells, Count first, Count last, const Real* x, Real* y, int vector_bytes);
+
+}  // namespace tessera

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "solvers/petsc/petsc.hpp"
+#include "solvers/stiffness.hpp"
+
+namespace tessera {
+
+/// For as long as it lives, it stops conjugate gradients where further steps are wasted: at the rounding floor, which
+/// their own residual does not see, and optionally when they stall. It leaves other methods alone.
+class EarlyStop {
+ public:
+  EarlyStop(KSP ksp, const Stiffness& stiffness, bool on_stall);
+  EarlyStop(const EarlyStop&) = delete;
+  EarlyStop& operator=(const EarlyStop&) = delete;
+  ~EarlyStop();
+
+ private:
+  static PetscErrorCode test(KSP ksp, PetscInt iteration, double norm, KSPConvergedReason* reason, void* context);
+  [[nodiscard]] bool is_at_floor(PetscInt iteration, double norm);
+  [[nodiscard]] bool has_stalled(PetscInt iteration, double norm);
+
+  /// For its type, which differs between PETSc's versions.
+  template <class Test, class Destroy>
+  static Destroy destroyer_of(PetscErrorCode (*)(KSP, Test, void*, Destroy));
+
+  const Stiffness* stiffness_;
+  bool on_stall_;
+  KSP ksp_ = nullptr;
+  decltype(&test) usual_test_ = nullptr;
+  void* usual_context_ = nullptr;
+  decltype(destroyer_of(KSPSetConvergenceTest)) usual_destroy_ = nullptr;
+  double floor_ = 0;
+  double level_ = 0, last_level_ = 0;  // the mean of log ‖r‖ over this window of steps, and the one before
+};
+
+}  // namespace tessera

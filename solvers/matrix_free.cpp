@@ -1,0 +1,52 @@
+#include "solvers/matrix_free.hpp"
+
+#include "kernels/algebra/block_matrix.hpp"
+#include "kernels/matrix_free/stored_product.hpp"
+
+namespace tessera {
+
+template <class Real>
+MatrixFree<Real>::MatrixFree(const ElementSystem& system, double scale)
+    : device_(system.device), halo_(device_, system.layout, system.width) {
+  system.layout.comm().together([&] {
+    const std::vector<MaterialConstants> constants = system.constants.download();
+    for (const ElementBlock& block : system.blocks) {
+      if (block.cells && block.groups) {
+        CellProduct<Real> product(device_, *block.cells, *block.groups, constants, scale);
+        const Count border = product.groups_for(block.border_cells), end = product.groups_for(block.count());
+        cells_.push_back({std::move(product), border, halo_.is_empty() ? end : (border + end) / 2, end});
+      } else {
+        Given& given = given_.emplace_back(Given{converted<Real>(block.given, scale), {}});
+        given.elements = block.view<Real>(system.width, 0, block.count(), given.values.data());
+      }
+    }
+  });
+}
+
+/// Half of the inner cells hide the exchange before the border cells, and half the one after.
+template <class Real>
+void MatrixFree<Real>::multiply(Real* x, Real* y, bool with_given) {
+  halo_.begin_update(x);
+  device_.zero(y, halo_.local_size() * sizeof(Real));
+  for (const Cells& cells : cells_) cells.product.add(cells.border, cells.middle, x, y);
+  halo_.finish_update(x);
+  for (const Cells& cells : cells_) cells.product.add(0, cells.border, x, y);
+  if (with_given) {
+    for (const Given& given : given_) add_stored_products(device_, given.elements, x, y);
+  }
+  halo_.begin_adding(y);
+  for (const Cells& cells : cells_) cells.product.add(cells.middle, cells.end, x, y);
+  halo_.finish_adding(y);
+}
+
+template <class Real>
+void MatrixFree<Real>::multiply_given(const Real* x, Real* y) {
+  device_.zero(y, halo_.local_size() * sizeof(Real));
+  for (const Given& given : given_) add_stored_products(device_, given.elements, x, y);
+  halo_.add_to_owners(y);
+}
+
+template class MatrixFree<float>;
+template class MatrixFree<double>;
+
+}  // namespace tessera
