@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -20,7 +21,11 @@ class Pool {
 
   void resize(int count) {
     helpers_.clear();
-    while (size() < count) helpers_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
+    try {
+      while (size() < count) helpers_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
+    } catch (const std::system_error&) {
+      return;  // at a limit on processes, those that started do the work
+    }
   }
 
   void run(Count count, const std::function<void(Count)>& task) {
