@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/threads.hpp"
 #include "mesh/order.hpp"
 
 namespace tessera {
@@ -28,9 +29,9 @@ std::vector<std::vector<int>> cells_of_brick(Shape shape) {
   }
 }
 
-/// Marks the sides of the block's last cell that lie on the box's surface.
-void mark_surface(CellBlock& block, const std::vector<int>& corners, const GridPoint& brick, const GridPoint& bricks) {
-  const ReferenceCell& reference = block.reference();
+/// Marks the sides of a cell that lie on the box's surface.
+void mark_surface(const ReferenceCell& reference, Count cell, const std::vector<int>& corners, const GridPoint& brick,
+                  const GridPoint& bricks, std::vector<Mark>& marks) {
   for (int face = 0; face < 2 * reference.dim; ++face) {
     const int axis = face / 2, end = face % 2;
     if (brick[axis] != end * (bricks[axis] - 1)) continue;
@@ -39,7 +40,7 @@ void mark_surface(CellBlock& block, const std::vector<int>& corners, const GridP
       if (corners[i] != brick_centre && (corners[i] >> axis & 1) == end) on_face |= 1U << i;
     }
     if (reference.find_entity(reference.dim - 1, on_face) != nullptr) {
-      block.marks.push_back({static_cast<Index>(block.size() - 1), face, on_face});
+      marks.push_back({static_cast<Index>(cell), face, on_face});
     }
   }
 }
@@ -64,37 +65,41 @@ Mesh make_box(const Communicator& comm, const Box& box, const std::string& sourc
   const Count first = bricks * comm.rank() / comm.size(), last = bricks * (comm.rank() + 1) / comm.size();
 
   const auto brick_at = [&](Count b) { return GridPoint{b % n[0], b / n[0] % n[1], b / n[0] / n[1]}; };
-  const auto grid_node = [&](Count b, int corner) {
-    const GridPoint p = brick_at(b);
+  const auto grid_node = [&](const GridPoint& p, int corner) {
     return p[0] + (corner & 1) + (n[0] + 1) * (p[1] + (corner >> 1 & 1) + (n[1] + 1) * (p[2] + (corner >> 2)));
   };
-  const auto add_node = [&](Count index, const GridPoint& p, double shift) {
-    mesh.node_ids.push_back(index + 1);
-    Point& point = mesh.points.emplace_back();
+  const auto set_node = [&](Count node, Count index, const GridPoint& p, double shift) {
+    mesh.node_ids[node] = index + 1;
     for (int d = 0; d < mesh.dim; ++d) {
-      point[d] = box.size[d] * ((static_cast<double>(p[d]) + shift) / static_cast<double>(n[d]));
+      mesh.points[node][d] = box.size[d] * ((static_cast<double>(p[d]) + shift) / static_cast<double>(n[d]));
     }
   };
-  // A run of bricks touches only a run of the grid's nodes.
-  const Count lowest = grid_node(first, 0), highest = last > first ? grid_node(last - 1, (1 << mesh.dim) - 1) : -1;
-  for (Count g = lowest; g <= highest; ++g) {
-    add_node(g, {g % (n[0] + 1), g / (n[0] + 1) % (n[1] + 1), g / (n[0] + 1) / (n[1] + 1)}, 0);
-  }
+  // A run of bricks touches only a run of the grid's nodes. The centres of bricks follow those.
+  const Count lowest = grid_node(brick_at(first), 0);
+  const Count touched = last > first ? grid_node(brick_at(last - 1), (1 << mesh.dim) - 1) - lowest + 1 : 0;
+  mesh.points.resize(touched + (shape == Shape::pyramid ? last - first : 0));
+  mesh.node_ids.resize(mesh.points.size());
+  parallel_for(touched, [&](Count node) {
+    const Count g = lowest + node;
+    set_node(node, g, {g % (n[0] + 1), g / (n[0] + 1) % (n[1] + 1), g / (n[0] + 1) / (n[1] + 1)}, 0);
+  });
 
   CellBlock& block = mesh.block_of(linear_type(shape));
+  const ReferenceCell& reference = block.reference();
   const auto pieces = cells_of_brick(shape);
-  for (Count b = first; b < last; ++b) {
-    if (shape == Shape::pyramid) add_node(grid_nodes + b, brick_at(b), 0.5);
-    for (Count piece = 0; piece < std::ssize(pieces); ++piece) {
-      for (const int corner : pieces[piece]) {
-        const Count node = corner == brick_centre ? mesh.node_count() - 1 : grid_node(b, corner) - lowest;
-        block.nodes.push_back(static_cast<Index>(node));
-      }
-      block.ids.push_back(b * std::ssize(pieces) + piece + 1);
-      block.labels.push_back(0);
-      mark_surface(block, pieces[piece], brick_at(b), n);
+  block.resize((last - first) * std::ssize(pieces));
+  block.marks = parallel_collect<Mark>(last - first, [&](Count b, std::vector<Mark>& marks) {
+    const GridPoint brick = brick_at(first + b);
+    if (shape == Shape::pyramid) set_node(touched + b, grid_nodes + first + b, brick, 0.5);
+    Count cell = b * std::ssize(pieces), entry = cell * reference.node_count;
+    for (const std::vector<int>& corners : pieces) {
+      for (const int corner : corners)
+        block.nodes[entry++] =
+            static_cast<Index>(corner == brick_centre ? touched + b : grid_node(brick, corner) - lowest);
+      block.ids[cell] = first * std::ssize(pieces) + cell + 1;
+      mark_surface(reference, cell++, corners, brick, n, marks);
     }
-  }
+  });
   compact_nodes(mesh);
   convert_cells(mesh, {box.type});
   return mesh;

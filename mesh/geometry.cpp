@@ -8,25 +8,38 @@
 #include <numbers>
 
 #include "kernels/element_math.hpp"
+#include "kernels/threads.hpp"
 
 namespace tessera {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// The Jacobian, with a unit third axis in 2D.
-Matrix<3, 3> full_jacobian(const Mesh& mesh, const BasisView& basis, int q, std::span<const Index> nodes) {
-  Matrix<3, 3> j = jacobian<3, 3>(basis, q, mesh.positions(nodes));
-  if (mesh.dim == 2) j[2] = {0, 0, 1};
-  return j;
-}
+/// A cell's nodes, measured from the first, for taking its Jacobian at many points.
+class CellArms {
+ public:
+  CellArms(const Mesh& mesh, std::span<const Index> nodes) : dim_(mesh.dim) {
+    for (std::size_t a = 0; a < nodes.size(); ++a) arms_[a] = mesh.points[nodes[a]] - mesh.points[nodes[0]];
+  }
+
+  /// With a unit third axis in 2D.
+  [[nodiscard]] double jacobian_determinant(const BasisView& basis, int q) const {
+    Matrix<3, 3> j = jacobian<3, 3>(basis, q, [&](int a) { return a == 0 ? Point{} : arms_[a]; });
+    if (dim_ == 2) j[2] = {0, 0, 1};
+    return determinant(j);
+  }
+
+ private:
+  int dim_;
+  std::array<Point, max_cell_nodes> arms_;
+};
 
 struct JacobianRange {
   double lowest = infinity, highest = -infinity;
 
-  void sample(const Mesh& mesh, const BasisView& basis, std::span<const Index> nodes) {
+  void sample(const CellArms& cell, const BasisView& basis) {
     for (int q = 0; q < basis.points; ++q) {
-      const double det = determinant(full_jacobian(mesh, basis, q, nodes));
+      const double det = cell.jacobian_determinant(basis, q);
       lowest = std::min(lowest, det);
       highest = std::max(highest, det);
     }
@@ -80,13 +93,14 @@ class ShapeJudge {
     const double rounding = 1e-14 * (size + reach) * (mesh_->dim == 3 ? size * size : size);
 
     const bool affine = reference_->is_simplex() && !is_curved(*mesh_, *reference_, nodes);
+    const CellArms cell(*mesh_, nodes);
     JacobianRange range;
-    range.sample(*mesh_, affine ? centre_.view() : inside_.view(), nodes);
+    range.sample(cell, affine ? centre_.view() : inside_.view());
     const double least_inside = std::min(std::abs(range.lowest), std::abs(range.highest));
-    if (!affine) range.sample(*mesh_, at_nodes_.view(), nodes);
+    if (!affine) range.sample(cell, at_nodes_.view());
     const double largest = std::max(range.highest, -range.lowest);
     if (!std::isfinite(largest)) return {"is too large for double precision"};
-    if (range.highest - range.lowest > 0.7 * largest) range.sample(*mesh_, dense_.view(), nodes);
+    if (range.highest - range.lowest > 0.7 * largest) range.sample(cell, dense_.view());
 
     // A zero on the cell's surface is allowed: quarter-point cells have one by design.
     const double noise = std::max(rounding, 1e-9 * largest);
@@ -117,17 +131,55 @@ class ShapeJudge {
   Basis centre_, inside_, at_nodes_, dense_;
 };
 
-void turn_cells(CellBlock& block, const std::vector<bool>& inverted) {
+/// What the judge found in some cells.
+struct Findings {
+  ShapeReport report;
+  Count refused = 0;
+  Global first_refused = std::numeric_limits<Global>::max();
+  std::string fault;  // that cell's
+
+  /// Takes in those of later cells.
+  void merge(const Findings& later) {
+    const Count turned = report.turned + later.report.turned;
+    if (later.report.worst_quality <= report.worst_quality) report = later.report;
+    report.turned = turned;
+    refused += later.refused;
+    if (later.refused == 0 || later.first_refused > first_refused) return;
+    first_refused = later.first_refused;
+    fault = later.fault;
+  }
+};
+
+Findings judge_cells(const Mesh& mesh, const CellBlock& block, const ShapeJudge& judge, Count first, Count last,
+                     std::vector<std::uint8_t>& inverted) {
+  Findings found{.report = {.worst_quality = infinity}};
+  for (Count cell = first; cell < last; ++cell) {
+    const auto verdict = judge.judge(block.nodes_of(cell));
+    const Global id = block.ids[cell];
+    inverted[cell] = verdict.inverted ? 1 : 0;
+    found.report.turned += inverted[cell];
+    if (verdict.quality <= found.report.worst_quality) found.report = {found.report.turned, verdict.quality, id};
+    if (verdict.fault == nullptr) continue;
+    ++found.refused;
+    if (id > found.first_refused) continue;
+    found.first_refused = id;
+    found.fault = fmt::format("cell {} (a {} near {}) {}", id, block.reference().name,
+                              point_text(mesh.centroid(block, cell), mesh.dim), verdict.fault);
+  }
+  return found;
+}
+
+void turn_cells(CellBlock& block, const std::vector<std::uint8_t>& inverted) {
   const ReferenceCell& reference = block.reference();
-  for (Count cell = 0; cell < block.size(); ++cell) {
-    if (!inverted[cell]) continue;
+  parallel_for(block.size(), [&](Count cell) {
+    if (inverted[cell] == 0) return;
     Index* nodes = block.nodes.data() + cell * reference.node_count;
     for (int a = 0; a < reference.node_count; ++a) {
       if (a < reference.mirror[a]) std::swap(nodes[a], nodes[reference.mirror[a]]);
     }
-  }
+  });
   for (Mark& mark : block.marks) {
-    if (!inverted[mark.cell]) continue;
+    if (inverted[mark.cell] == 0) continue;
     Corners mirrored = 0;
     for (int c = 0; c < reference.corner_count; ++c) mirrored |= (mark.corners >> c & 1U) << reference.mirror[c];
     mark.corners = mirrored;
@@ -148,36 +200,25 @@ void require_level(const Mesh& mesh) {
 
 ShapeReport check_shapes(Mesh& mesh) {
   if (mesh.dim == 2) require_level(mesh);
-  ShapeReport report;
-  Count refused = 0;
-  Global first_refused = std::numeric_limits<Global>::max();
-  std::string fault;
+  Findings found;
   for (CellBlock& block : mesh.blocks) {
     const ShapeJudge judge(mesh, block.type);
-    std::vector<bool> inverted(block.size());
-    for (Count cell = 0; cell < block.size(); ++cell) {
-      const auto verdict = judge.judge(block.nodes_of(cell));
-      const Global id = block.ids[cell];
-      inverted[cell] = verdict.inverted;
-      report.turned += verdict.inverted ? 1 : 0;
-      if (verdict.quality <= report.worst_quality) report = {report.turned, verdict.quality, id};
-      if (verdict.fault == nullptr) continue;
-      ++refused;
-      if (id > first_refused) continue;
-      first_refused = id;
-      fault = fmt::format("cell {} (a {} near {}) {}", id, block.reference().name,
-                          point_text(mesh.centroid(block, cell), mesh.dim), verdict.fault);
-    }
+    std::vector<std::uint8_t> inverted(block.size());
+    const auto judge_run = [&](Count first, Count last) {
+      return judge_cells(mesh, block, judge, first, last, inverted);
+    };
+    for (const Findings& in_run : results_of_runs(block.size(), judge_run)) found.merge(in_run);
     turn_cells(block, inverted);
   }
 
-  refused = mesh.comm.sum(refused);
+  const ShapeReport& report = found.report;
+  const Count refused = mesh.comm.sum(found.refused);
   if (refused > 0) {
     const std::string others = refused > 1 ? fmt::format("; {} cells are unusable in all", refused) : "";
-    const Error error = mesh.error(fault + others +
+    const Error error = mesh.error(found.fault + others +
                                    ". Check its node order, or mesh again; for curved cells, use a finer mesh or "
                                    "Gmsh's -optimize_ho");
-    mesh.comm.throw_if_any(fault.empty() ? std::nullopt : std::optional(error), first_refused);
+    mesh.comm.throw_if_any(found.refused == 0 ? std::nullopt : std::optional(error), found.first_refused);
   }
   const double worst = mesh.comm.min(report.worst_quality);
   return {mesh.comm.sum(report.turned), worst, mesh.comm.max(report.worst_quality == worst ? report.worst_cell : 0)};
@@ -204,12 +245,17 @@ double volume(const Mesh& mesh) {
     const ReferenceCell& reference = block.reference();
     const Basis straight(linear_type(reference.shape), reference.is_simplex() ? 0 : 2);
     const Basis curved(block.type, stiffness_degree(block.type, true, false));
-    for (Count cell = 0; cell < block.size(); ++cell) {
-      const auto nodes = block.nodes_of(cell);
-      const BasisView& basis = is_curved(mesh, reference, nodes) ? curved.view() : straight.view();
-      for (int q = 0; q < basis.points; ++q)
-        total += basis.weights[q] * determinant(full_jacobian(mesh, basis, q, nodes));
-    }
+    const auto volume_of_run = [&](Count first, Count last) {
+      double sum = 0;
+      for (Count cell = first; cell < last; ++cell) {
+        const auto nodes = block.nodes_of(cell);
+        const BasisView& basis = is_curved(mesh, reference, nodes) ? curved.view() : straight.view();
+        const CellArms arms(mesh, nodes.first(basis.nodes));
+        for (int q = 0; q < basis.points; ++q) sum += basis.weights[q] * arms.jacobian_determinant(basis, q);
+      }
+      return sum;
+    };
+    for (const double sum : results_of_runs(block.size(), volume_of_run)) total += sum;
   }
   return mesh.comm.sum(total);
 }

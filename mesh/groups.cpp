@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kernels/threads.hpp"
 #include "mesh/buckets.hpp"
 #include "mesh/spelling.hpp"
 
@@ -25,6 +26,26 @@ const Entity* matching_entity(const CellBlock& block, Index cell, const LooseEnt
     corners |= reference.supports[local];
   }
   return reference.find_entity(dim, corners);
+}
+
+/// The cells around each node that is an entity's first corner.
+Buckets<CellRef> cells_at_first_corners(const Mesh& mesh, const std::vector<LooseEntity>& entities) {
+  std::vector<bool> wanted(mesh.points.size());
+  for (const LooseEntity& loose : entities) wanted[loose.corners[0]] = true;
+  std::vector<std::vector<std::pair<Index, Index>>> uses;  // [block]: a node and a cell
+  uses.reserve(mesh.blocks.size());
+  for (const CellBlock& block : mesh.blocks) {
+    uses.push_back(parallel_collect<std::pair<Index, Index>>(block.size(), [&](Count cell, auto& found) {
+      for (const Index node : block.nodes_of(cell)) {
+        if (wanted[node]) found.emplace_back(node, static_cast<Index>(cell));
+      }
+    }));
+  }
+  return {mesh.node_count(), [&](const auto& put) {
+            for (Index b = 0; b < std::ssize(uses); ++b) {
+              for (const auto& [node, cell] : uses[b]) put(node, {b, cell});
+            }
+          }};
 }
 
 std::vector<Index> matches(const Mesh& mesh, const GroupName& name, bool by_number) {
@@ -51,25 +72,22 @@ std::string missing_group_message(const Mesh& mesh, const GroupName& name) {
 }  // namespace
 
 void attach_entities(Mesh& mesh, const std::vector<LooseEntity>& entities) {
-  std::vector<bool> wanted(mesh.points.size());
-  for (const LooseEntity& loose : entities) wanted[loose.corners[0]] = true;
-  const Buckets<CellRef> cells_at(mesh.node_count(), [&](const auto& put) {
-    for (Index b = 0; b < std::ssize(mesh.blocks); ++b) {
-      for (Index cell = 0; cell < mesh.blocks[b].size(); ++cell) {
-        for (const Index node : mesh.blocks[b].nodes_of(cell)) {
-          if (wanted[node]) put(node, {b, cell});
-        }
-      }
+  if (entities.empty()) return;
+  const Buckets<CellRef> cells_at = cells_at_first_corners(mesh, entities);
+  std::vector<std::pair<CellRef, const Entity*>> carriers(entities.size());
+  parallel_for(std::ssize(entities), [&](Count e) {
+    const LooseEntity& loose = entities[e];
+    for (const CellRef at : cells_at[loose.corners[0]]) {
+      carriers[e] = {at, matching_entity(mesh.blocks[at.block], at.cell, loose, mesh.groups[loose.group].dim)};
+      if (carriers[e].second != nullptr) return;
     }
   });
-  for (const LooseEntity& loose : entities) {
-    Group& group = mesh.groups[loose.group];
-    const bool attached = std::ranges::any_of(cells_at[loose.corners[0]], [&](CellRef at) {
-      const Entity* entity = matching_entity(mesh.blocks[at.block], at.cell, loose, group.dim);
-      if (entity != nullptr) mesh.blocks[at.block].marks.push_back({at.cell, loose.group, entity->corners});
-      return entity != nullptr;
-    });
-    if (!attached) ++group.strays;
+  for (std::size_t e = 0; e < entities.size(); ++e) {
+    if (const auto [at, entity] = carriers[e]; entity != nullptr) {
+      mesh.blocks[at.block].marks.push_back({at.cell, entities[e].group, entity->corners});
+    } else {
+      ++mesh.groups[entities[e].group].strays;
+    }
   }
   for (CellBlock& block : mesh.blocks) {
     std::ranges::sort(block.marks);
@@ -77,14 +95,32 @@ void attach_entities(Mesh& mesh, const std::vector<LooseEntity>& entities) {
   }
 }
 
-std::vector<Count> group_sizes(const Mesh& mesh) {
-  std::vector<Count> sizes(mesh.groups.size());
+std::vector<Count> local_label_sizes(const Mesh& mesh) {
+  std::vector<Count> sizes(mesh.label_groups.size());
   for (const CellBlock& block : mesh.blocks) {
-    for (const Index label : block.labels) {
-      for (const Index group : mesh.label_groups[label]) ++sizes[group];
+    for (auto first = block.labels.begin(); first != block.labels.end();) {  // neighbours mostly have one label
+      const auto last = std::find_if(first, block.labels.end(), [&](Index label) { return label != *first; });
+      sizes[*first] += last - first;
+      first = last;
     }
+  }
+  return sizes;
+}
+
+std::vector<Count> local_group_sizes(const Mesh& mesh) {
+  std::vector<Count> sizes(mesh.groups.size());
+  const std::vector<Count> label_sizes = local_label_sizes(mesh);
+  for (std::size_t label = 0; label < label_sizes.size(); ++label) {
+    for (const Index group : mesh.label_groups[label]) sizes[group] += label_sizes[label];
+  }
+  for (const CellBlock& block : mesh.blocks) {
     for (const Mark& mark : block.marks) ++sizes[mark.group];
   }
+  return sizes;
+}
+
+std::vector<Count> group_sizes(const Mesh& mesh) {
+  std::vector<Count> sizes = local_group_sizes(mesh);
   mesh.comm.reduce(sizes, MPI_SUM);
   return sizes;
 }

@@ -21,6 +21,11 @@ struct LooseEntity {
 /// The whole mesh must be on this rank.
 void attach_entities(Mesh& mesh, const std::vector<LooseEntity>& entities);
 
+/// How many of this rank's cells have each label.
+std::vector<Count> local_label_sizes(const Mesh& mesh);
+
+/// How many members of each group this rank has.
+std::vector<Count> local_group_sizes(const Mesh& mesh);
 /// Collective. How many members each group has.
 std::vector<Count> group_sizes(const Mesh& mesh);
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "kernels/element_math.hpp"
+#include "kernels/threads.hpp"
 
 namespace tessera {
 namespace {
@@ -72,15 +73,17 @@ Location locate(const Mesh& mesh, const Point& point) {
   Location location;
   double nearest = infinity, rounding = 0;
   for (Index b = 0; b < std::ssize(mesh.blocks); ++b) {
-    for (Index cell = 0; cell < mesh.blocks[b].size(); ++cell) {
-      BoundingBox box;
-      for (const Index node : mesh.blocks[b].nodes_of(cell)) box.include(mesh.points[node]);
-      const double size = box.longest_side();
-      bool near = true;  // a curved cell may bulge past its nodes
-      for (int d = 0; d < mesh.dim; ++d)
-        near = near && point[d] > box.low[d] - size / 4 && point[d] < box.high[d] + size / 4;
-      if (!near) continue;
-      const CellPoint candidate = nearest_in_cell(mesh, b, cell, point);
+    const auto candidates =
+        parallel_collect<std::pair<CellPoint, double>>(mesh.blocks[b].size(), [&](Count cell, auto& found) {
+          BoundingBox box;
+          for (const Index node : mesh.blocks[b].nodes_of(cell)) box.include(mesh.points[node]);
+          const double size = box.longest_side();
+          for (int d = 0; d < mesh.dim; ++d) {  // a curved cell may bulge past its nodes
+            if (!(point[d] > box.low[d] - size / 4 && point[d] < box.high[d] + size / 4)) return;
+          }
+          found.emplace_back(nearest_in_cell(mesh, b, static_cast<Index>(cell), point), size);
+        });
+    for (const auto& [candidate, size] : candidates) {
       if (candidate.distance > size / 10) continue;
       location.cells.push_back(candidate);
       nearest = std::min(nearest, candidate.distance);

@@ -1,6 +1,8 @@
 // One rank's part of a mesh.
 #pragma once
 
+#include <algorithm>
+#include <limits>
 #include <span>
 #include <string>
 #include <vector>
@@ -44,6 +46,8 @@ struct CellBlock {
     const std::size_t each = reference().node_count;
     return {nodes.data() + cell * each, each};
   }
+  /// New cells are all zeros, for the caller to fill.
+  void resize(Count cells);
 };
 
 /// What every rank knows of a mesh.
@@ -82,14 +86,20 @@ struct Mesh : MeshHeader {
 };
 
 struct BoundingBox {
-  Point low{}, high{};
+  static constexpr double far = std::numeric_limits<double>::infinity();
+  Point low{far, far, far}, high{-far, -far, -far};
 
-  BoundingBox();
-  void include(const Point& point);
+  void include(const Point& point) { merge({point, point}); }
+  void merge(const BoundingBox& other) {
+    for (int d = 0; d < 3; ++d) {
+      low[d] = std::min(low[d], other.low[d]);
+      high[d] = std::max(high[d], other.high[d]);
+    }
+  }
   /// Collective. Grows to hold every rank's box.
   void merge_over(const Communicator& comm);
   [[nodiscard]] Point centre() const;
-  [[nodiscard]] double longest_side() const;
+  [[nodiscard]] double longest_side() const { return std::max({high[0] - low[0], high[1] - low[1], high[2] - low[2]}); }
 };
 
 /// Collective.

@@ -1,70 +1,50 @@
 #include "mesh/order.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "kernels/small_matrix.hpp"
-#include "mesh/router.hpp"
+#include "kernels/threads.hpp"
+#include "mesh/new_nodes.hpp"
 
 namespace tessera {
 namespace {
 
-/// Names a new node by the numbers of the corners around it: the lowest, the highest, and a digest of all.
-struct NodeKey {
-  Global lowest, highest;
-  std::uint64_t digest;
+/// Appends the new nodes to the mesh's. The blocks still have their old types.
+void place_nodes(Mesh& mesh, const std::vector<CellType>& types, const NewNodes& added, const NodePlacer& placer) {
+  std::vector<CellMap> maps;
+  maps.reserve(types.size());
+  for (std::size_t b = 0; b < types.size(); ++b)
+    maps.emplace_back(mesh.blocks[b].type, reference_cell(types[b]).positions);
+  const Count old_count = mesh.node_count(), count = old_count + added.size();
+  run_side_by_side({[&] { mesh.points.resize(count); }, [&] { mesh.node_ids.resize(count); }});
+  parallel_for(added.size(), [&](Count node) {
+    const auto [cell, b, a] = added.place(node);
+    mesh.node_ids[old_count + node] = added.id(node);
+    mesh.points[old_count + node] =
+        placer ? placer(b, cell, a) : maps[b].position(mesh, mesh.blocks[b].nodes_of(cell), a);
+  });
+}
 
-  auto operator<=>(const NodeKey&) const = default;
-};
-
-/// The new nodes on this rank, chained from their lowest corners.
-class NewNodes {
- public:
-  explicit NewNodes(const Mesh& mesh) : ids_(&mesh.node_ids), first_at_(mesh.points.size(), -1) {}
-
-  /// The index, among the new nodes, of the midpoint of these corners of a cell.
-  Index find_or_add(std::span<const Index> nodes, Corners support) {
-    NodeKey key{std::numeric_limits<Global>::max(), -1, 0};
-    Index anchor = 0;
-    for (unsigned rest = support; rest != 0; rest &= rest - 1) {
-      const Index node = nodes[std::countr_zero(rest)];
-      const Global id = (*ids_)[node];
-      if (id < key.lowest) anchor = node;
-      key = {std::min(key.lowest, id), std::max(key.highest, id), key.digest + mix(id)};
-    }
-    for (Index entry = first_at_[anchor]; entry >= 0; entry = next_[entry]) {
-      if (keys_[entry] == key) return entry;
-    }
-    keys_.push_back(key);
-    next_.push_back(first_at_[anchor]);
-    return first_at_[anchor] = static_cast<Index>(keys_.size() - 1);
-  }
-
-  /// Collective. Numbers the new nodes of all ranks in the order of their keys, counting on from `highest`.
-  [[nodiscard]] std::vector<Global> number(const Communicator& comm, Global highest) const {
-    std::vector<Global> lowest(keys_.size());
-    std::ranges::transform(keys_, lowest.begin(), &NodeKey::lowest);
-    const Router router(comm, ranks_by_key(comm, lowest));
-    const std::vector<NodeKey> arrived = router.send(keys_);
-    std::vector<Global> ids(arrived.size());
-    Count distinct = 0;
-    for_each_equal_run(arrived, [&](std::span<const Index> copies) {
-      ++distinct;
-      for (const Index copy : copies) ids[copy] = distinct;
+void change_types(Mesh& mesh, const std::vector<CellType>& types, const NodePlacer& placer) {
+  const auto old_count = static_cast<Index>(mesh.node_count());
+  const NewNodes added(mesh, types);
+  place_nodes(mesh, types, added, placer);
+  for (Index b = 0; b < std::ssize(mesh.blocks); ++b) {
+    CellBlock& block = mesh.blocks[b];
+    // Within a shape, a type's nodes begin with those of any smaller type.
+    const Count old_each = block.reference().node_count, each = reference_cell(types[b]).node_count;
+    const Count kept = std::min(old_each, each), gained = each - kept;
+    std::vector<Index> nodes(block.size() * each);
+    parallel_for(block.size(), [&](Count cell) {
+      for (Count a = 0; a < kept; ++a) nodes[cell * each + a] = block.nodes[cell * old_each + a];
+      for (Count a = 0; a < gained; ++a) nodes[cell * each + kept + a] = old_count + added.at(b, cell * gained + a);
     });
-    const Global before = highest + comm.offset(distinct);
-    for (Global& id : ids) id += before;
-    return router.reply(ids);
+    block.type = types[b];
+    block.nodes = std::move(nodes);
   }
-
- private:
-  const std::vector<Global>* ids_;
-  std::vector<Index> first_at_, next_;
-  std::vector<NodeKey> keys_;
-};
+}
 
 /// A point group loses a member whose node goes.
 void drop_lost_marks(Mesh& mesh) {
@@ -120,31 +100,7 @@ Point CellMap::position(const Mesh& mesh, std::span<const Index> nodes, int poin
 
 void convert_cells(Mesh& mesh, const std::vector<CellType>& types, const NodePlacer& placer) {
   if (std::ranges::equal(mesh.blocks, types, {}, &CellBlock::type)) return;
-  const auto old_count = static_cast<Index>(mesh.node_count());
-  NewNodes added(mesh);
-  for (Index b = 0; b < std::ssize(mesh.blocks); ++b) {
-    CellBlock& block = mesh.blocks[b];
-    const ReferenceCell& target = reference_cell(types[b]);
-    const CellMap map(block.type, target.positions);
-    std::vector<Index> nodes;
-    nodes.reserve(block.size() * target.node_count);
-    for (Index cell = 0; cell < block.size(); ++cell) {
-      // Within a shape, a type's nodes begin with those of any smaller type.
-      const auto old_nodes = block.nodes_of(cell);
-      const int kept = std::min(static_cast<int>(old_nodes.size()), target.node_count);
-      nodes.insert(nodes.end(), old_nodes.begin(), old_nodes.begin() + kept);
-      for (int a = kept; a < target.node_count; ++a) {
-        nodes.push_back(old_count + added.find_or_add(old_nodes, target.supports[a]));
-        if (nodes.back() == mesh.node_count()) {
-          mesh.points.push_back(placer ? placer(b, cell, a) : map.position(mesh, old_nodes, a));
-        }
-      }
-    }
-    block.type = types[b];
-    block.nodes = std::move(nodes);
-  }
-  const Global highest = mesh.comm.max(mesh.node_ids.empty() ? 0 : std::ranges::max(mesh.node_ids));
-  std::ranges::copy(added.number(mesh.comm, highest), std::back_inserter(mesh.node_ids));
+  change_types(mesh, types, placer);
   drop_lost_marks(mesh);
   merge_blocks_of_one_type(mesh);
   compact_nodes(mesh);

@@ -24,7 +24,7 @@ class CellMap {
   std::vector<std::vector<Term>> terms_;
 };
 
-/// Where a new node of a cell goes, given its block, cell, and place in the new type.
+/// Where a new node of a cell goes, given its block, cell, and place in the new type. Threads call it at once.
 using NodePlacer = std::function<Point(Index block, Index cell, int node)>;
 
 /// Gives each block the type listed for it, which has the same shape. New nodes lie on the cell's own map unless there

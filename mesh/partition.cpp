@@ -5,44 +5,58 @@
 #include <utility>
 
 #include "mesh/hilbert.hpp"
+#include "mesh/key_sort.hpp"
 #include "mesh/router.hpp"
 
 namespace tessera {
 namespace {
 
-/// Sorts each block's cells along the curve. Returns their keys, block after block.
-std::vector<std::int64_t> sort_along_curve(Mesh& mesh, const BoundingBox& box) {
+std::int64_t place_on_curve(const Point& point, const BoundingBox& box) {
   constexpr int bits = 21;
   constexpr double last = (1 << bits) - 1;
   const double side = box.longest_side();
-  std::vector<std::int64_t> keys;
-  for (CellBlock& block : mesh.blocks) {
-    std::vector<std::pair<std::int64_t, Index>> order(block.size());
-    for (Index cell = 0; cell < block.size(); ++cell) {
-      const Point centre = mesh.centroid(block, cell);
-      std::array<std::uint32_t, 3> grid{};
-      for (int d = 0; d < 3; ++d) {
-        const double fraction = (centre[d] - box.low[d]) / side;
-        grid[d] = fraction > 0 ? static_cast<std::uint32_t>(last * std::min(fraction, 1.0)) : 0;
-      }
-      order[cell] = {hilbert_index(grid, bits), cell};
-    }
-    std::ranges::sort(order);
-
-    CellBlock sorted{.type = block.type, .marks = std::move(block.marks)};
-    sorted.nodes.reserve(block.nodes.size());
-    std::vector<Index> moved_to(block.size());
-    for (const auto& [key, cell] : order) {
-      moved_to[cell] = static_cast<Index>(sorted.size());
-      keys.push_back(key);
-      sorted.ids.push_back(block.ids[cell]);
-      sorted.labels.push_back(block.labels[cell]);
-      std::ranges::copy(block.nodes_of(cell), std::back_inserter(sorted.nodes));
-    }
-    for (Mark& mark : sorted.marks) mark.cell = moved_to[mark.cell];
-    block = std::move(sorted);
+  std::array<std::uint32_t, 3> grid{};
+  for (int d = 0; d < 3; ++d) {
+    const double fraction = (point[d] - box.low[d]) / side;
+    grid[d] = fraction > 0 ? static_cast<std::uint32_t>(last * std::min(fraction, 1.0)) : 0;
   }
-  return keys;
+  return hilbert_index(grid, bits);
+}
+
+void reorder_cells(CellBlock& block, std::span<const KeyedPosition> order) {
+  CellBlock sorted{.type = block.type, .marks = std::move(block.marks)};
+  sorted.resize(block.size());
+  const Count each = block.reference().node_count;
+  UnfilledVector<Index> moved_to(block.size());
+  parallel_for(block.size(), [&](Count place) {
+    const Index cell = order[place].position;
+    moved_to[cell] = static_cast<Index>(place);
+    sorted.ids[place] = block.ids[cell];
+    sorted.labels[place] = block.labels[cell];
+    std::copy_n(&block.nodes[cell * each], each, &sorted.nodes[place * each]);
+  });
+  for (Mark& mark : sorted.marks) mark.cell = moved_to[mark.cell];
+  block = std::move(sorted);
+}
+
+/// Sorts each block's cells along the curve. Appends their keys, block after block, if given a list.
+void sort_along_curve(Mesh& mesh, const BoundingBox& box, std::vector<std::int64_t>* keys = nullptr) {
+  for (CellBlock& block : mesh.blocks) {
+    const auto order =
+        sorted_positions(block.size(), [&](Count cell) { return place_on_curve(mesh.centroid(block, cell), box); });
+    reorder_cells(block, order);
+    if (keys != nullptr) std::ranges::transform(order, std::back_inserter(*keys), &KeyedPosition::key);
+  }
+}
+
+/// For each node number, where it first comes in the list.
+std::vector<Index> first_copies(const std::vector<Global>& ids) {
+  auto sorted = sorted_positions(std::ssize(ids), [&](Count i) { return ids[i]; });
+  std::vector<Index> first(ids.size());
+  for_each_equal_run(sorted, [&](std::span<const KeyedPosition> copies) {
+    for (const KeyedPosition& copy : copies) first[copy.position] = copies.front().position;
+  });
+  return first;
 }
 
 /// The cells of a block that go to one rank: a run, since destinations ascend within a block.
@@ -102,10 +116,7 @@ void migrate(Mesh& mesh, const std::vector<int>& ranks) {
   const Router nodes = send_nodes(mesh, destinations);
 
   // A node may arrive from several ranks: cells take the first copy.
-  std::vector<Index> first_copy(mesh.node_ids.size());
-  for_each_equal_run(mesh.node_ids, [&](std::span<const Index> copies) {
-    for (const Index copy : copies) first_copy[copy] = copies.front();
-  });
+  const std::vector<Index> first_copy = first_copies(mesh.node_ids);
 
   for (std::size_t b = 0; b < mesh.blocks.size(); ++b) {
     CellBlock& block = mesh.blocks[b];
@@ -115,9 +126,10 @@ void migrate(Mesh& mesh, const std::vector<int>& ranks) {
     block.ids = cells.send(block.ids);
     block.labels = cells.send(block.labels);
     send_marks(block, mesh.comm, destinations[b], cells);
-    const std::vector<int> sources = cells.sources();
-    for (std::size_t k = 0; k < block.nodes.size(); ++k) {
-      block.nodes[k] = first_copy[nodes.first_from(sources[k / each]) + block.nodes[k]];
+    for (int rank = 0; rank < mesh.comm.size(); ++rank) {
+      const Count first = Count{cells.first_from(rank)} * each, last = Count{cells.first_from(rank + 1)} * each;
+      const Index* copy_of = first_copy.data() + nodes.first_from(rank);
+      parallel_for(last - first, [&](Count k) { block.nodes[first + k] = copy_of[block.nodes[first + k]]; });
     }
   }
 }
@@ -143,11 +155,13 @@ void share_header(Mesh& mesh) {
 
 void partition(Mesh& mesh) {
   const BoundingBox box = bounding_box(mesh);
-  const std::vector<std::int64_t> keys = sort_along_curve(mesh, box);
   if (mesh.comm.size() > 1) {
+    std::vector<std::int64_t> keys;
+    keys.reserve(mesh.cell_count());
+    sort_along_curve(mesh, box, &keys);
     migrate(mesh, ranks_by_key(mesh.comm, keys));
-    sort_along_curve(mesh, box);
   }
+  sort_along_curve(mesh, box);
   compact_nodes(mesh);
 }
 
@@ -159,13 +173,9 @@ void assign_owners(Mesh& mesh) {
   }
   // All copies of a node meet on one rank. The first to arrive there is from the lowest rank, which owns the node.
   const Router directory(comm, ranks_by_key(comm, mesh.node_ids));
-  const std::vector<Global> ids = directory.send(mesh.node_ids);
-  std::vector<Index> owner_copy(ids.size());
-  std::vector<std::uint8_t> is_owner(ids.size());
-  for_each_equal_run(ids, [&](std::span<const Index> copies) {
-    is_owner[copies.front()] = 1;
-    for (const Index copy : copies) owner_copy[copy] = copies.front();
-  });
+  const std::vector<Index> owner_copy = first_copies(directory.send(mesh.node_ids));
+  std::vector<std::uint8_t> is_owner(owner_copy.size());
+  parallel_for(std::ssize(is_owner), [&](Count copy) { is_owner[copy] = owner_copy[copy] == copy ? 1 : 0; });
   const std::vector<std::uint8_t> owned = directory.reply(is_owner);
 
   const Count owned_count = std::ranges::count(owned, 1);

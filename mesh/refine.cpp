@@ -5,8 +5,10 @@
 
 #include "kernels/basis.hpp"
 #include "kernels/element_math.hpp"
+#include "kernels/threads.hpp"
 #include "mesh/buckets.hpp"
 #include "mesh/order.hpp"
+#include "mesh/unfilled_vector.hpp"
 
 namespace tessera {
 namespace {
@@ -136,6 +138,17 @@ struct Origin {
   int child;
 };
 
+/// Where one child of a block's first cell goes.
+struct Slot {
+  Index block;
+  Count first;
+};
+
+struct BlockMark {
+  Index block;
+  Mark mark;
+};
+
 class Refinement {
  public:
   explicit Refinement(Mesh coarse) : coarse_(std::move(coarse)), fine_(static_cast<const MeshHeader&>(coarse_)) {
@@ -187,37 +200,55 @@ class Refinement {
     const Buckets<Mark> marks_of(block.size(), [&](const auto& put) {
       for (const Mark& mark : block.marks) put(mark.cell, mark);
     });
-    std::vector<Mark> marks;
-    for (Index cell = 0; cell < block.size(); ++cell) {
-      const auto nodes = block.nodes_of(cell);
-      marks.assign(marks_of[cell].begin(), marks_of[cell].end());
-      for (const int c : choose_children(coarse_, nodes, cut)) {
-        const Child& child = cut.children[c];
-        const Index target = fine_block(child.linear);
-        CellBlock& fine = fine_.blocks[target];
-        pass_on_marks(marks, parent, child, fine);
-        for (const int corner : child.corners) fine.nodes.push_back(nodes[corner]);
-        fine.ids.push_back(block.ids[cell]);
-        fine.labels.push_back(block.labels[cell]);
-        origins_[target].push_back({b, cell, c});
-      }
+    // Every alternative lists children of the same shapes, so each child's place is known beforehand.
+    std::vector<Slot> slots;
+    std::vector<Count> children_in(fine_.blocks.size());
+    for (const int c : cut.alternatives.front()) {
+      const Index target = fine_block(cut.children[c].linear);
+      slots.push_back({target, fine_.blocks[target].size() + children_in[target]++});
     }
+    for (std::size_t target = 0; target < children_in.size(); ++target) {
+      fine_.blocks[target].resize(fine_.blocks[target].size() + block.size() * children_in[target]);
+      origins_[target].resize(fine_.blocks[target].size());
+    }
+    const auto passed_on = parallel_collect<BlockMark>(block.size(), [&](Count cell, std::vector<BlockMark>& found) {
+      const auto nodes = block.nodes_of(cell);
+      std::vector<Mark> marks(marks_of[cell].begin(), marks_of[cell].end());
+      const std::vector<int>& chosen = choose_children(coarse_, nodes, cut);
+      for (std::size_t i = 0; i < chosen.size(); ++i) {
+        const Child& child = cut.children[chosen[i]];
+        const Index target = slots[i].block;
+        const Count place = slots[i].first + cell * children_in[target];
+        CellBlock& fine = fine_.blocks[target];
+        for (std::size_t a = 0; a < child.corners.size(); ++a)
+          fine.nodes[place * child.corners.size() + a] = nodes[child.corners[a]];
+        fine.ids[place] = block.ids[cell];
+        fine.labels[place] = block.labels[cell];
+        origins_[target][place] = {b, static_cast<Index>(cell), chosen[i]};
+        pass_on_marks(marks, parent, child, [&](Index group, Corners corners) {
+          found.push_back({target, {static_cast<Index>(place), group, corners}});
+        });
+      }
+    });
+    for (const auto& [target, mark] : passed_on) fine_.blocks[target].marks.push_back(mark);
   }
 
-  /// Marks the cell that is about to join `fine`. Several children may hold a marked node: the first takes it.
-  void pass_on_marks(std::vector<Mark>& marks, const ReferenceCell& parent, const Child& child, CellBlock& fine) const {
+  /// Calls give(group, corners) for the child's marks. Several children may hold a marked node: the first takes it.
+  template <class Give>
+  void pass_on_marks(std::vector<Mark>& marks, const ReferenceCell& parent, const Child& child,
+                     const Give& give) const {
     std::erase_if(marks, [&](const Mark& mark) {
       const int dim = coarse_.groups[mark.group].dim;
       const Corners corners = inherited_corners(parent, child, dim, mark.corners);
-      if (corners != 0) fine.marks.push_back({static_cast<Index>(fine.size()), mark.group, corners});
+      if (corners != 0) give(mark.group, corners);
       return corners != 0 && dim == 0;
     });
   }
 
   Mesh coarse_, fine_;
-  std::vector<CellType> types_;               // [fine block]
-  std::vector<std::vector<Origin>> origins_;  // [fine block][cell]
-  std::vector<std::vector<CellMap>> maps_;    // [coarse block][child]
+  std::vector<CellType> types_;                  // [fine block]
+  std::vector<UnfilledVector<Origin>> origins_;  // [fine block][cell]
+  std::vector<std::vector<CellMap>> maps_;       // [coarse block][child]
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <vector>
 
+#include "kernels/threads.hpp"
 #include "mesh/communicator.hpp"
 
 namespace tessera {
@@ -18,19 +19,21 @@ class Router {
   /// An item is `width` consecutive values.
   template <class T>
   [[nodiscard]] std::vector<T> send(const std::vector<T>& items, int width = 1) const {
+    if (slots_.empty()) return exchange(items, width, sent_, received_);
     std::vector<T> packed(items.size());
-    for (Count i = 0; i < std::ssize(slots_); ++i) {
+    parallel_for(std::ssize(slots_), [&](Count i) {
       std::copy_n(items.begin() + i * width, width, packed.begin() + Count{slots_[i]} * width);
-    }
+    });
     return exchange(packed, width, sent_, received_);
   }
 
   /// Takes an answer for each item received, and returns one for each item sent.
   template <class T>
   [[nodiscard]] std::vector<T> reply(const std::vector<T>& answers) const {
-    const std::vector<T> packed = exchange(answers, 1, received_, sent_);
+    std::vector<T> packed = exchange(answers, 1, received_, sent_);
+    if (slots_.empty()) return packed;
     std::vector<T> ordered(packed.size());
-    for (std::size_t i = 0; i < slots_.size(); ++i) ordered[i] = packed[slots_[i]];
+    parallel_for(std::ssize(slots_), [&](Count i) { ordered[i] = packed[slots_[i]]; });
     return ordered;
   }
 
@@ -56,23 +59,11 @@ class Router {
 
   Communicator comm_;
   Side sent_, received_;
-  std::vector<int> slots_;
+  std::vector<int> slots_;  // each item's place among those sent; empty if they are in order already
 };
 
 /// Collective. A rank for each non-negative key, such that equal keys meet, lower keys go to lower ranks, and all get
 /// even shares.
 std::vector<int> ranks_by_key(const Communicator& comm, const std::vector<std::int64_t>& keys);
-
-/// Calls visit(positions) for each run of equal keys, lowest first. Positions within a run ascend.
-template <class Key, class Visit>
-void for_each_equal_run(const std::vector<Key>& keys, const Visit& visit) {
-  std::vector<Index> order(keys.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return keys[a] < keys[b]; });
-  for (std::size_t first = 0, last = 0; first < order.size(); first = last) {
-    while (last < order.size() && keys[order[last]] == keys[order[first]]) ++last;
-    visit(std::span<const Index>(order).subspan(first, last - first));
-  }
-}
 
 }  // namespace tessera

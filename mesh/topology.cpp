@@ -6,17 +6,13 @@
 #include <bit>
 #include <limits>
 
-#include "mesh/buckets.hpp"
+#include "kernels/threads.hpp"
 #include "mesh/disjoint_sets.hpp"
 #include "mesh/router.hpp"
+#include "mesh/side_pairs.hpp"
 
 namespace tessera {
 namespace {
-
-struct SideRef {
-  Index cell;
-  std::uint8_t block, side;
-};
 
 /// One cell's view of a side.
 struct SideView {
@@ -41,7 +37,7 @@ int first_corner(const Mesh& mesh, std::span<const Index> nodes, const Entity& s
 
 class SideMatcher {
  public:
-  explicit SideMatcher(const Mesh& mesh) : mesh_(mesh), shared_(mesh.layout.shared()), cells_(mesh.cell_count()) {
+  explicit SideMatcher(const Mesh& mesh) : mesh_(mesh), cells_(mesh.cell_count()) {
     Index start = 0;
     for (const CellBlock& block : mesh.blocks) {
       block_starts_.push_back(start);
@@ -61,15 +57,14 @@ class SideMatcher {
     DisjointSets parts(mesh_.comm.sum<Count>(piece_count));
     for (const auto& [a, b] : mesh_.comm.all_gather(match_across_ranks())) parts.join(a, b);
     if (mesh_.dim == 3) find_split_faces();
-    mesh_.comm.throw_if_any(fault_, fault_cell_);
+    mesh_.comm.throw_if_any(fault_, fault_cells_.first);
 
     std::vector<Index> part_of_piece;
     topology_.part_count = parts.number(part_of_piece);
     for (std::size_t b = 0; b < mesh_.blocks.size(); ++b) {
       auto& of_cell = topology_.parts.emplace_back(mesh_.blocks[b].size());
-      for (std::size_t cell = 0; cell < of_cell.size(); ++cell) {
-        of_cell[cell] = part_of_piece[first_piece + pieces[block_starts_[b] + cell]];
-      }
+      parallel_for(std::ssize(of_cell),
+                   [&](Count cell) { of_cell[cell] = part_of_piece[first_piece + pieces[block_starts_[b] + cell]]; });
     }
     return std::move(topology_);
   }
@@ -89,35 +84,18 @@ class SideMatcher {
     return view;
   }
 
-  /// Whether another rank may have this side too.
-  [[nodiscard]] bool is_at_border(SideRef ref) const {
-    const auto nodes = mesh_.blocks[ref.block].nodes_of(ref.cell);
-    const Entity& side = sides_[ref.block][ref.side];
-    return std::all_of(side.nodes.begin(), side.nodes.begin() + corner_count(side),
-                       [&](int a) { return shared_[nodes[a]]; });
+  [[nodiscard]] std::vector<SideView> views_of(const std::vector<SideRef>& refs) const {
+    std::vector<SideView> views(refs.size());
+    parallel_for(std::ssize(refs), [&](Count i) { views[i] = view_of(refs[i]); });
+    return views;
   }
 
   void match_on_rank() {
-    const Buckets<SideRef> sides_at(mesh_.node_count(), [&](const auto& put) {
-      for (std::size_t b = 0; b < mesh_.blocks.size(); ++b) {
-        for (Index cell = 0; cell < mesh_.blocks[b].size(); ++cell) {
-          const auto nodes = mesh_.blocks[b].nodes_of(cell);
-          for (std::size_t s = 0; s < sides_[b].size(); ++s) {
-            const Entity& side = sides_[b][s];
-            put(nodes[side.nodes[first_corner(mesh_, nodes, side)]],
-                {cell, static_cast<std::uint8_t>(b), static_cast<std::uint8_t>(s)});
-          }
-        }
-      }
-    });
-    std::vector<SideView> views;
-    for (Count node = 0; node < mesh_.node_count(); ++node) {
-      views.clear();
-      for (const SideRef ref : sides_at[node]) {
-        (shared_[node] && is_at_border(ref) ? at_border_ : views).push_back(view_of(ref));
-      }
-      match(views, [&](const SideView& view) { set_outer(view.ref); }, [&](Index a, Index b) { cells_.join(a, b); });
-    }
+    const UnpairedSides sides = pair_sides(mesh_, cells_);
+    for (const SideRef ref : sides.outer) set_outer(ref);
+    at_border_ = views_of(sides.at_border);
+    std::vector<SideView> faulty = views_of(sides.faulty);
+    match(faulty, [](const SideView&) {}, [](Index, Index) {});  // only to say what is wrong
   }
 
   [[nodiscard]] Router route_by_lowest_corner(const std::vector<SideView>& views) const {
@@ -214,25 +192,24 @@ class SideMatcher {
             : fmt::format("have different nodes on their common {}. Mesh them with one order, or set order = 1", side));
   }
 
-  /// Keeps the fault of the lowest cell.
+  /// Keeps the fault of the lowest cells.
   void record_fault(const SideView& a, const SideView& b, const std::string& what) {
     const auto [low, high] = std::minmax(a.cell_id, b.cell_id);
-    if (fault_ && low >= fault_cell_) return;
-    fault_cell_ = low;
+    if (fault_ && std::pair(low, high) >= fault_cells_) return;
+    fault_cells_ = {low, high};
     fault_ = mesh_.error(fmt::format("cells {} and {} {}", low, high, what));
   }
 
   void set_outer(SideRef ref) { topology_.outer_sides[ref.block][ref.cell] |= 1U << ref.side; }
 
   const Mesh& mesh_;
-  std::vector<bool> shared_;
   std::vector<Index> block_starts_;
   std::vector<std::span<const Entity>> sides_;
   DisjointSets cells_;
   std::vector<SideView> at_border_;
   Topology topology_;
   std::optional<Error> fault_;
-  Global fault_cell_ = 0;
+  std::pair<Global, Global> fault_cells_;
 };
 
 }  // namespace
