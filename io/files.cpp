@@ -4,25 +4,44 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <fstream>
+#include <memory>
 #include <utility>
+
+#include "kernels/threads.hpp"
 
 namespace tessera {
 
 namespace fs = std::filesystem;
 
-std::string read_file(const fs::path& path) {
+UnfilledVector<char> read_bytes(const fs::path& path) {
   const auto unreadable = [&](const std::string& reason) {
     return Error(Status::bad_input, fmt::format("{}: cannot read it: {}. Check the path", path.string(), reason));
   };
   std::error_code error;
   const std::uintmax_t size = fs::file_size(path, error);
   if (error) throw unreadable(error.message());
-  std::ifstream file(path, std::ios::binary);
-  std::string text(size, '\0');
-  if (!file || !file.read(text.data(), std::ssize(text))) throw unreadable(std::strerror(errno));
-  return text;
+  const auto close = [](std::FILE* stream) { static_cast<void>(std::fclose(stream)); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"), close);
+  if (!file) throw unreadable(std::strerror(errno));
+  UnfilledVector<char> bytes(size);
+  const auto read_run = [&](Count first, Count last) {
+    while (first < last) {
+      const ssize_t count = pread(fileno(file.get()), &bytes[first], last - first, first);
+      if (count < 0 && errno == EINTR) continue;
+      if (count <= 0) throw unreadable(count < 0 ? std::strerror(errno) : "it ends before its stated size");
+      first += count;
+    }
+  };
+  parallel_runs(std::ssize(bytes), read_run, Count{4} << 20);
+  return bytes;
+}
+
+std::string read_file(const fs::path& path) {
+  const UnfilledVector<char> bytes = read_bytes(path);
+  return {bytes.begin(), bytes.end()};
 }
 
 OutputFile::OutputFile(const Communicator& comm, fs::path path, const std::vector<fs::path>& inputs)

@@ -5,11 +5,15 @@
 #include <vector>
 
 #include "mesh/communicator.hpp"
+#include "mesh/unfilled_vector.hpp"
 
 namespace tessera {
 
 /// The whole file. Throws an input error that says why it cannot be read.
 std::string read_file(const std::filesystem::path& path);
+
+/// The same for a file that may be large: threads share the reading.
+UnfilledVector<char> read_bytes(const std::filesystem::path& path);
 
 /// An output that is written under a temporary name and then renamed, so that a failure leaves an earlier result whole.
 /// All but the accessors are collective.

@@ -7,17 +7,45 @@
 #include <utility>
 
 #include "mesh/groups.hpp"
+#include "mesh/key_sort.hpp"
 
 namespace tessera {
+namespace {
+
+/// For each cell, the first that has the same corners.
+std::vector<Index> first_twins(const CellBlock& block) {
+  const auto corners_of = [&, count = block.reference().corner_count](Count cell) {
+    return block.nodes_of(cell).first(count);
+  };
+  auto by_digest = sorted_positions(block.size(), [&](Count cell) {
+    std::uint64_t digest = 0;
+    for (const Index corner : corners_of(cell)) digest += mix(corner);
+    return static_cast<std::int64_t>(digest >> 31);  // fewer bits sort faster, and still part nearly all cells
+  });
+  std::vector<Index> twins(block.size());
+  for_each_equal_run(by_digest, [&](std::span<const KeyedPosition> cells) {
+    for (const KeyedPosition& cell : cells) {
+      const auto is_twin = [&](const KeyedPosition& other) {
+        return &other == &cell || std::ranges::is_permutation(corners_of(cell.position), corners_of(other.position));
+      };
+      twins[cell.position] = std::ranges::find_if(cells, is_twin)->position;
+    }
+  });
+  return twins;
+}
+
+}  // namespace
 
 MeshBuilder::MeshBuilder(const Communicator& comm, const std::string& source)
     : mesh_({.comm = comm, .source = source, .label_groups = {}}) {}
 
-void MeshBuilder::add_node(Global id, const Point& point) {
-  if (mesh_.node_count() == std::numeric_limits<Index>::max())
+MeshBuilder::NodeRoom MeshBuilder::add_nodes(Count count) {
+  const Count total = mesh_.node_count() + count;
+  if (total > std::numeric_limits<Index>::max())
     throw mesh_.error("it has over 2^31 nodes; save a coarser mesh and refine it");
-  mesh_.node_ids.push_back(id);
-  mesh_.points.push_back(point);
+  mesh_.node_ids.resize(total);
+  mesh_.points.resize(total);
+  return {std::span(mesh_.node_ids).last(count), std::span(mesh_.points).last(count)};
 }
 
 void MeshBuilder::index_nodes() {
@@ -34,15 +62,13 @@ void MeshBuilder::index_nodes() {
     for (Index node = 0; node < std::ssize(ids); ++node) by_id_.emplace_back(ids[node], node);
     std::ranges::sort(by_id_);
   }
-  for (Index node = 0; node < std::ssize(ids); ++node) {
-    if (mesh_.points[find_node(ids[node])] == mesh_.points[node]) continue;
+  parallel_for(std::ssize(ids), [&](Count node) {
+    if (const Index found = find_node(ids[node]); found == node || mesh_.points[found] == mesh_.points[node]) return;
     throw mesh_.error(fmt::format("node {} is listed twice, at different places. Renumber the nodes", ids[node]));
-  }
+  });
 }
 
-Index MeshBuilder::find_node(Global id) const {
-  if (id < lowest_id_) return -1;
-  if (id - lowest_id_ < std::ssize(by_offset_)) return by_offset_[id - lowest_id_];
+Index MeshBuilder::search_for_node(Global id) const {
   const auto found = std::ranges::lower_bound(by_id_, std::pair<Global, Index>(id, 0));
   return found != by_id_.end() && found->first == id ? found->second : -1;
 }
@@ -73,35 +99,33 @@ Index MeshBuilder::label_of_groups(std::vector<Index> groups) {
   return entry->second;
 }
 
-void MeshBuilder::add_element(CellType type, Global id, Index label, std::span<const Index> nodes) {
+MeshBuilder::ElementRoom MeshBuilder::add_elements(CellType type, Index label, Count count) {
+  if (count == 0) return {};
   CellBlock& block = mesh_.block_of(type);
-  block.nodes.insert(block.nodes.end(), nodes.begin(), nodes.end());
-  block.ids.push_back(id);
-  block.labels.push_back(label);
+  block.resize(block.size() + count);
+  std::ranges::fill(std::span(block.labels).last(count), label);
+  return {std::span(block.ids).last(count), std::span(block.nodes).last(count * block.reference().node_count)};
 }
 
 void MeshBuilder::merge_repeated_cells(CellBlock& block) {
-  const int corner_count = block.reference().corner_count;
-  CellBlock kept{.type = block.type};
-  std::vector<Index> first_at(mesh_.points.size(), -1), next;  // kept cells, chained from their lowest corners
+  const std::vector<Index> twins = first_twins(block);
+  const Count each = block.reference().node_count;
+  std::vector<Index> moved_to(block.size());
+  Index kept = 0;
   for (Count cell = 0; cell < block.size(); ++cell) {
-    const auto corners = block.nodes_of(cell).first(corner_count);
-    const Index lowest = std::ranges::min(corners);
-    Index twin = first_at[lowest];
-    while (twin >= 0 && !std::ranges::is_permutation(corners, kept.nodes_of(twin).first(corner_count)))
-      twin = next[twin];
-    if (twin >= 0) {
-      std::vector<Index> groups = mesh_.label_groups[kept.labels[twin]];
+    if (twins[cell] != cell) {
+      Index& label = block.labels[moved_to[twins[cell]]];
+      std::vector<Index> groups = mesh_.label_groups[label];
       std::ranges::copy(mesh_.label_groups[block.labels[cell]], std::back_inserter(groups));
-      kept.labels[twin] = label_of_groups(groups);
+      label = label_of_groups(groups);
       continue;
     }
-    next.push_back(std::exchange(first_at[lowest], static_cast<Index>(kept.size())));
-    std::ranges::copy(block.nodes_of(cell), std::back_inserter(kept.nodes));
-    kept.ids.push_back(block.ids[cell]);
-    kept.labels.push_back(block.labels[cell]);
+    if (kept < cell) std::ranges::copy(block.nodes_of(cell), &block.nodes[kept * each]);
+    block.ids[kept] = block.ids[cell];
+    block.labels[kept] = block.labels[cell];
+    moved_to[cell] = kept++;
   }
-  block = std::move(kept);
+  block.resize(kept);
 }
 
 Mesh MeshBuilder::finish(bool merge_repeats) && {

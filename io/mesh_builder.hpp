@@ -16,21 +16,35 @@ class MeshBuilder {
  public:
   MeshBuilder(const Communicator& comm, const std::string& source);
 
-  void add_node(Global id, const Point& point);
+  /// Room for the caller to fill, valid until the next is made.
+  struct NodeRoom {
+    std::span<Global> ids;
+    std::span<Point> points;
+  };
+  struct ElementRoom {
+    std::span<Global> ids;
+    std::span<Index> nodes;
+  };
+
+  NodeRoom add_nodes(Count count);
   /// Call it between adding nodes and looking them up. Throws if a number names two places.
   void index_nodes();
   /// The node with this number, or -1.
-  [[nodiscard]] Index find_node(Global id) const;
+  [[nodiscard]] Index find_node(Global id) const {
+    if (id < lowest_id_) return -1;
+    return id - lowest_id_ < std::ssize(by_offset_) ? by_offset_[id - lowest_id_] : search_for_node(id);
+  }
 
   void name_group(int dim, Global number, std::string name);
   /// Stands for membership of these groups of one dimension.
   Index label(int dim, const std::vector<Global>& numbers);
-  void add_element(CellType type, Global id, Index label, std::span<const Index> nodes);
+  ElementRoom add_elements(CellType type, Index label, Count count);
 
   /// With `merge_repeats`, cells with the same corners are one cell, in all their groups.
   Mesh finish(bool merge_repeats) &&;
 
  private:
+  [[nodiscard]] Index search_for_node(Global id) const;
   Index group(int dim, Global number);
   Index label_of_groups(std::vector<Index> groups);
   void merge_repeated_cells(CellBlock& block);

@@ -1,4 +1,4 @@
-// Nothing is allocated from a count in the file: arrays grow as the data really arrives.
+// A count in the file is not trusted: room is made only for as many records as the rest of the file could hold.
 #include "io/gmsh/reader.hpp"
 
 #include <fmt/format.h>
@@ -16,6 +16,25 @@
 
 namespace tessera {
 namespace {
+
+int read_dimension(Scanner& in) {
+  const Count dim = in.integer();
+  if (dim < 0 || dim > 3) throw in.error(fmt::format("{} is no dimension. Save the mesh again", dim));
+  return static_cast<int>(dim);
+}
+
+Point read_position(Scanner& in, Global id) {
+  const Point point{in.real(), in.real(), in.real()};
+  if (std::ranges::all_of(point, [](double x) { return std::isfinite(x); })) return point;
+  throw in.error(fmt::format("node {} is at {}. Give it a finite position, or mesh again", id, point_text(point, 3)));
+}
+
+/// Version 2 has 32-bit numbers in binary, and any in text.
+Global read_version_2_id(Scanner& in) {
+  const Global id = in.integer();
+  if (id < 0) throw in.error(fmt::format("{} is no possible number. Renumber the mesh", id));
+  return id;
+}
 
 class GmshReader {
  public:
@@ -90,15 +109,9 @@ class GmshReader {
     in_.begin_binary_file(static_cast<int>(size_bytes));
   }
 
-  int read_dimension() {
-    const Count dim = in_.integer();
-    if (dim < 0 || dim > 3) throw in_.error(fmt::format("{} is no dimension. Save the mesh again", dim));
-    return static_cast<int>(dim);
-  }
-
   void read_names() {
     for (Count left = in_.size(); left > 0; --left) {
-      const int dim = read_dimension();
+      const int dim = read_dimension(in_);
       const Count number = std::abs(in_.integer());
       std::string_view name = in_.rest_of_line();
       if (name.size() >= 2 && name.front() == '"' && name.back() == '"') name = name.substr(1, name.size() - 2);
@@ -147,34 +160,23 @@ class GmshReader {
     entity_groups_[key] = groups;
   }
 
-  Point read_position(Global id) {
-    const Point point{in_.real(), in_.real(), in_.real()};
-    if (std::ranges::all_of(point, [](double x) { return std::isfinite(x); })) return point;
-    throw in_.error(
-        fmt::format("node {} is at {}. Give it a finite position, or mesh again", id, point_text(point, 3)));
-  }
-
-  /// Version 2 has 32-bit numbers in binary, and any in text.
-  Global read_version_2_id() {
-    const Global id = in_.integer();
-    if (id < 0) throw in_.error(fmt::format("{} is no possible number. Renumber the mesh", id));
-    return id;
-  }
-
   void read_node_list(bool parametric) {
-    const Count count = in_.size();
+    constexpr Scanner::Record record{.integers = 1, .reals = 3};
+    const Count claimed = in_.size();
     in_.begin_data();
-    for (Count i = 0; i < count; ++i) {
-      in_.begin_record();
-      const Global id = read_version_2_id();
-      builder_.add_node(id, read_position(id));
+    const Count count = in_.bounded(claimed, record);
+    const MeshBuilder::NodeRoom room = builder_.add_nodes(count);
+    in_.read_records(count, record, [&](Scanner& in, Count i) {
+      in.begin_record();
+      room.ids[i] = read_version_2_id(in);
+      room.points[i] = read_position(in, room.ids[i]);
       if (parametric) {
-        const int dim = read_dimension();
-        in_.integer();
-        in_.skip_reals(dim % 3);
+        const int dim = read_dimension(in);
+        in.integer();
+        in.skip_reals(dim % 3);
       }
-      in_.end_record();
-    }
+      in.end_record();
+    });
   }
 
   /// Reads a version 4 section's header and its blocks; read_block() returns how many items each held.
@@ -193,18 +195,21 @@ class GmshReader {
 
   void read_node_blocks() {
     read_blocks("nodes", [&] {
-      const int dim = read_dimension();
+      const int dim = read_dimension(in_);
       in_.integer();
-      const bool parametric = in_.integer() != 0;
-      std::vector<Global> ids;
-      for (Count left = in_.size(); left > 0; --left) ids.push_back(in_.size());
-      for (const Global id : ids) {
-        in_.begin_record();
-        builder_.add_node(id, read_position(id));
-        if (parametric) in_.skip_reals(dim);
-        in_.end_record();
-      }
-      return std::ssize(ids);
+      const int parameters = in_.integer() != 0 ? dim : 0;
+      const Count count = in_.bounded(in_.size(), {.sizes = 1});
+      UnfilledVector<Global> ids(count);
+      in_.read_records(count, {.sizes = 1}, [&](Scanner& in, Count i) { ids[i] = in.size(); });
+      const MeshBuilder::NodeRoom room = builder_.add_nodes(count);
+      in_.read_records(count, {.reals = 3 + parameters}, [&](Scanner& in, Count i) {
+        in.begin_record();
+        room.ids[i] = ids[i];
+        room.points[i] = read_position(in, ids[i]);
+        in.skip_reals(parameters);
+        in.end_record();
+      });
+      return count;
     });
   }
 
@@ -214,22 +219,32 @@ class GmshReader {
     throw in_.error(fmt::format("Gmsh element type {} is not supported. Mesh with order 1 or 2", code));
   }
 
-  void read_element_nodes(const GmshElementType& type, Global id, Index label) {
-    std::array<Index, max_cell_nodes> nodes{};
+  void read_element_nodes(Scanner& in, const GmshElementType& type, Global id, std::span<Index> nodes) const {
     for (const int place : type.nodes) {
-      const Global node = version_ == 4 ? in_.size() : in_.integer();
+      const Global node = version_ == 4 ? in.size() : in.integer();
       nodes[place] = builder_.find_node(node);
       if (nodes[place] < 0) {
-        throw in_.error(fmt::format("element {} names node {}, which is not in $Nodes. Save the mesh again", id, node));
+        throw in.error(fmt::format("element {} names node {}, which is not in $Nodes. Save the mesh again", id, node));
       }
     }
-    in_.end_record();
-    builder_.add_element(type.type, id, label, std::span(nodes).first(type.nodes.size()));
+    in.end_record();
+  }
+
+  void read_block_of_elements(const GmshElementType& type, Index label, Count claimed) {
+    const int each = static_cast<int>(type.nodes.size());
+    const Scanner::Record record{.sizes = 1 + each};
+    const Count count = in_.bounded(claimed, record);
+    const MeshBuilder::ElementRoom room = builder_.add_elements(type.type, label, count);
+    in_.read_records(count, record, [&](Scanner& in, Count i) {
+      in.begin_record();
+      room.ids[i] = in.size();
+      read_element_nodes(in, type, room.ids[i], room.nodes.subspan(i * each, each));
+    });
   }
 
   void read_element_blocks() {
     read_blocks("elements", [&] {
-      const EntityKey entity{read_dimension(), in_.integer()};
+      const EntityKey entity{read_dimension(in_), in_.integer()};
       const GmshElementType& type = read_type();
       const Count count = in_.size();
       const int dim = reference_cell(type.type).dim;
@@ -244,11 +259,7 @@ class GmshReader {
       if (dim == highest_dim_ && partition_of_.contains(entity) && !ghost_entities_.contains(entity.second)) {
         partitions_seen_.insert(partition_of_[entity]);
       }
-      const Index label = builder_.label(dim, entity_groups_[entity]);
-      for (Count i = 0; i < count; ++i) {
-        in_.begin_record();
-        read_element_nodes(type, in_.size(), label);
-      }
+      read_block_of_elements(type, builder_.label(dim, entity_groups_[entity]), count);
       return count;
     });
   }
@@ -268,6 +279,12 @@ class GmshReader {
     return entry->second;
   }
 
+  void read_version_2_element(const GmshElementType& type, Global id, Count tags) {
+    const MeshBuilder::ElementRoom room = builder_.add_elements(type.type, read_label(type, tags), 1);
+    room.ids.front() = id;
+    read_element_nodes(in_, type, id, room.nodes);
+  }
+
   void read_element_list() {
     Count left = in_.size();
     in_.begin_data();
@@ -277,16 +294,13 @@ class GmshReader {
         const Count count = in_.integer(), tags = in_.integer();
         if (count < 0 || count > left)
           throw in_.error("this run of elements does not fit the count. Save the mesh again");
-        for (Count i = 0; i < count; ++i) {
-          const Global id = read_version_2_id();
-          read_element_nodes(type, id, read_label(type, tags));
-        }
+        for (Count i = 0; i < count; ++i) read_version_2_element(type, read_version_2_id(in_), tags);
         left -= count;
       } else {
         in_.begin_record();
-        const Global id = read_version_2_id();
+        const Global id = read_version_2_id(in_);
         const GmshElementType& type = read_type();
-        read_element_nodes(type, id, read_label(type, in_.integer()));
+        read_version_2_element(type, id, in_.integer());
         --left;
       }
     }
@@ -309,8 +323,8 @@ Mesh read_gmsh(const Communicator& comm, const std::filesystem::path& path) {
   Mesh mesh({.comm = comm, .source = path.string()});
   comm.together([&] {
     if (!comm.is_root()) return;
-    const std::string text = read_file(path);
-    mesh = GmshReader(comm, text, path.string()).read();
+    const UnfilledVector<char> bytes = read_bytes(path);
+    mesh = GmshReader(comm, {bytes.data(), bytes.size()}, path.string()).read();
   });
   share_header(mesh);
   return mesh;

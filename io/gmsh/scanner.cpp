@@ -6,6 +6,9 @@
 #include <bit>
 #include <charconv>
 #include <utility>
+#include <vector>
+
+#include "kernels/threads.hpp"
 
 namespace tessera {
 namespace {
@@ -39,8 +42,9 @@ Error Scanner::early_end() const {
 }
 
 void Scanner::skip_blanks(bool across_lines) {
-  while (position_ < text_.size() && is_blank(text_[position_]) && (across_lines || text_[position_] != '\n'))
-    ++position_;
+  std::size_t at = position_;
+  while (at < text_.size() && is_blank(text_[at]) && (across_lines || text_[at] != '\n')) ++at;
+  position_ = at;
 }
 
 std::string_view Scanner::word() {
@@ -141,7 +145,7 @@ template <class Number>
 Number Scanner::binary_number() {
   if (text_.size() - position_ < sizeof(Number)) throw early_end();
   std::array<char, sizeof(Number)> bytes{};
-  text_.copy(bytes.data(), bytes.size(), position_);
+  std::copy_n(text_.data() + position_, sizeof(Number), bytes.data());
   position_ += bytes.size();
   if (swapped_) std::ranges::reverse(bytes);
   return std::bit_cast<Number>(bytes);
@@ -175,6 +179,51 @@ void Scanner::skip_reals(Count count) {
       throw early_end();
     }
   }
+}
+
+Count Scanner::bytes_of(Record record) const {
+  if (in_binary_data_) return 4 * record.integers + size_bytes_ * record.sizes + 8 * record.reals;
+  return Count{2} * (record.integers + record.sizes + record.reals);  // a blank and a digit
+}
+
+Count Scanner::bounded(Count count, Record record) const {
+  return std::min(count, static_cast<Count>(text_.size() - position_) / bytes_of(record) + 1);
+}
+
+void Scanner::skip_records(Count count, Record record) {
+  if (in_binary_data_) {
+    position_ = std::min<std::size_t>(position_ + count * bytes_of(record), text_.size());
+    return;
+  }
+  for (Count i = 0; i < count; ++i) {
+    skip_blanks(true);
+    position_ = std::min(text_.find('\n', position_), text_.size());
+  }
+}
+
+bool Scanner::read_on_threads(Count count, Record record, const std::function<void(Scanner&, Count, Count)>& read_run) {
+  constexpr Count run_length = 2048;
+  if (host_threads() == 1 || count <= run_length) return false;
+  std::vector<std::size_t> starts{position_};
+  Scanner ahead = *this;
+  for (Count first = 0; first < count; first += run_length) {
+    ahead.skip_records(std::min(run_length, count - first), record);
+    starts.push_back(ahead.position_);
+  }
+  const auto read_and_verify = [&](Count first, Count last) {
+    Scanner in = *this;
+    in.position_ = starts[first / run_length];
+    read_run(in, first, last);
+    if (!in_binary_data_) in.skip_blanks(false);
+    if (in.position_ != starts[first / run_length + 1]) throw Error(Status::bad_input, "records are not lines");
+  };
+  try {
+    parallel_runs(count, read_and_verify, run_length);
+  } catch (const Error&) {
+    return false;  // reading in order finds the first fault, if it is one
+  }
+  position_ = starts.back();
+  return true;
 }
 
 }  // namespace tessera

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -43,7 +44,31 @@ class Scanner {
   /// Passes over reals whose values do not matter, and may be out of range.
   void skip_reals(Count count);
 
+  /// What each of a list's records holds. A text file mostly gives each a line.
+  struct Record {
+    int integers = 0, sizes = 0, reals = 0;
+  };
+
+  /// The count, or if the rest of the file cannot hold so many records, one more than it can. So it is safe to
+  /// allocate for, and reading that many fails where reading `count` would.
+  [[nodiscard]] Count bounded(Count count, Record record) const;
+
+  /// Calls read(scanner, i) for 0 <= i < count, with the scanner at record i. Threads share a long list, so read() may
+  /// only set that record's results; it may be called twice for one.
+  template <class Read>
+  void read_records(Count count, Record record, const Read& read) {
+    const auto read_run = [&](Scanner& in, Count first, Count last) {
+      for (Count i = first; i < last; ++i) read(in, i);
+    };
+    if (!read_on_threads(count, record, read_run)) read_run(*this, 0, count);
+  }
+
  private:
+  /// Guesses where runs of records begin. Returns false, and stays put, if the guess or the file is wrong.
+  bool read_on_threads(Count count, Record record, const std::function<void(Scanner&, Count, Count)>& read_run);
+  /// In a text file, the fewest.
+  [[nodiscard]] Count bytes_of(Record record) const;
+  void skip_records(Count count, Record record);
   void skip_blanks(bool across_lines);
   [[nodiscard]] Error early_end() const;
   template <class Number>

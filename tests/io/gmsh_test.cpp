@@ -4,10 +4,12 @@
 #include <fstream>
 #include <map>
 #include <sstream>
+#include <tuple>
 
 #include "io/gmsh/reader.hpp"
 #include "io/gmsh/writer.hpp"
 #include "tests/support/models.hpp"
+#include "tests/support/thread_count.hpp"
 
 namespace tessera {
 namespace {
@@ -172,6 +174,58 @@ TEST(Gmsh, AFileCutAnywhereIsRefused) {
                    [&] { read_gmsh(world(), ScratchFile(text.substr(0, length)).path()); });
     }
   }
+}
+
+/// A mesh with lists long enough for threads to share, as a file. Only the root gets the text.
+std::string long_file(bool binary) {
+  const ScratchFile file;
+  const OutputFile output(world(), file.path(), {});
+  write_gmsh(output, prepare(distorted_box(CellType::tet10, 12), {}).mesh, binary);
+  output.commit();
+  return world().is_root() ? read_file(file.path()) : std::string();
+}
+
+/// The nodes and cells that the text gives, or the error.
+auto outcome_of_reading(const std::string& text, int threads) {
+  const ThreadCount count(threads);
+  const ScratchFile file(text);
+  std::tuple<std::string, std::vector<Global>, std::vector<Point>, std::vector<Index>, std::vector<Mark>> outcome;
+  try {
+    const Mesh mesh = read_gmsh(world(), file.path());
+    outcome = {"", mesh.node_ids, mesh.points, mesh.blocks.front().nodes, mesh.blocks.front().marks};
+  } catch (const Error& error) {
+    std::get<0>(outcome) = error.what();
+  }
+  return outcome;
+}
+
+TEST(GmshOnThreads, GivesTheSameMeshOrTheSameError) {
+  for (const bool binary : {false, true}) {
+    const std::string whole = long_file(binary);
+    const auto intact = outcome_of_reading(whole, 1);
+    EXPECT_EQ(std::get<0>(intact), "");
+    EXPECT_TRUE(outcome_of_reading(whole, 4) == intact);
+    for (const std::size_t percent : {3, 30, 90}) {
+      const std::size_t place = whole.size() * percent / 100;
+      std::string damaged = whole;
+      for (const std::size_t at : {place, place + whole.size() / 15}) damaged.replace(at, 24, 24, '\xff');
+      for (const std::string& text : {damaged, whole.substr(0, place)}) {
+        const std::string error = std::get<0>(outcome_of_reading(text, 1));
+        EXPECT_NE(error, "");
+        EXPECT_EQ(std::get<0>(outcome_of_reading(text, 4)), error);
+      }
+    }
+  }
+}
+
+TEST(GmshOnThreads, TakesBlankLinesAndSeveralNodeNumbersOnALine) {
+  const std::string whole = long_file(false);
+  std::string loose = whole;
+  if (world().is_root()) {
+    loose[loose.find('\n', loose.find("$Nodes") + 20'000)] = ' ';
+    loose.insert(loose.find('\n', loose.size() * 9 / 10), " \r\n\n");
+  }
+  EXPECT_TRUE(outcome_of_reading(loose, 4) == outcome_of_reading(whole, 1));
 }
 
 }  // namespace
