@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "kernels/threads.hpp"
 #include "mesh/geometry.hpp"
 
 namespace tessera {
@@ -58,13 +59,16 @@ std::vector<Index> assign_materials(const Body& body) {
 std::vector<Count> count_cells(const Body& body) {
   const Mesh& mesh = body.mesh;
   std::vector<Count> counts(body.model.materials.size() + 1);  // the last is for cells with none
+  const std::vector<Count> label_sizes = local_label_sizes(mesh);
+  for (std::size_t label = 0; label < label_sizes.size(); ++label) {
+    const Index material = body.label_materials[label];
+    (material < 0 ? counts.back() : counts[material]) += label_sizes[label];
+  }
   Global first_bare = std::numeric_limits<Global>::max();
   std::string place;
   for (const CellBlock& block : mesh.blocks) {
-    for (Count cell = 0; cell < block.size(); ++cell) {
-      const Index material = body.material_of(block, cell);
-      ++(material < 0 ? counts.back() : counts[material]);
-      if (material >= 0 || block.ids[cell] >= first_bare) continue;
+    for (Count cell = 0; counts.back() > 0 && cell < block.size(); ++cell) {
+      if (body.material_of(block, cell) >= 0 || block.ids[cell] >= first_bare) continue;
       first_bare = block.ids[cell];
       const auto& groups = mesh.label_groups[block.labels[cell]];
       place = groups.empty() ? "in no group" : fmt::format("in group \"{}\"", mesh.groups[groups.front()].title());
@@ -86,13 +90,18 @@ std::vector<CellSet> sort_by_quadrature(const Mesh& mesh, const Formulation& for
   std::vector<CellSet> sets;
   for (Index b = 0; b < std::ssize(mesh.blocks); ++b) {
     const CellBlock& block = mesh.blocks[b];
-    CellSet straight{b, stiffness_degree(block.type, false, formulation.axisymmetric()), {}};
+    CellSet straight{
+        b, stiffness_degree(block.type, false, formulation.axisymmetric()), {}, block.type == CellType::tet10};
     CellSet curved{b, stiffness_degree(block.type, true, formulation.axisymmetric()), {}};
-    for (Index cell = 0; cell < block.size(); ++cell) {
+    std::vector<std::uint8_t> in_curved_set(block.size());
+    parallel_for(block.size(), [&](Count cell) {
       const bool richer = curved.degree > straight.degree && is_curved(mesh, block.reference(), block.nodes_of(cell));
-      (richer ? curved : straight).cells.push_back(cell);
-    }
+      in_curved_set[cell] = richer ? 1 : 0;
+    });
     for (CellSet* set : {&straight, &curved}) {
+      set->cells = parallel_collect<Index>(block.size(), [&](Count cell, std::vector<Index>& cells) {
+        if ((in_curved_set[cell] != 0) == (set == &curved)) cells.push_back(static_cast<Index>(cell));
+      });
       if (mesh.comm.any(!set->cells.empty())) sets.push_back(std::move(*set));
     }
   }

@@ -8,11 +8,12 @@
 
 namespace tessera {
 
-/// Cells of one block that share a quadrature rule. All ranks have the same list of sets.
+/// Cells of one block that share a quadrature rule, in ascending order. All ranks have the same list of sets.
 struct CellSet {
   Index block;
   int degree;
   std::vector<Index> cells;
+  bool is_affine = false;  ///< simplices with straight edges
 };
 
 /// A mesh with a material and a quadrature rule on each cell. The mesh and the model must outlive it.

@@ -3,47 +3,67 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
+#include "kernels/threads.hpp"
 #include "solvers/recovery.hpp"
 
 namespace tessera {
 namespace {
 
 /// Vectors have three components in 2D too, as VTK wants.
-Quantity nodal_vector(std::string name, const Formulation& formulation, const std::vector<double>& values,
-                      Count nodes) {
-  const int width = formulation.width();
-  Quantity quantity{std::move(name), formulation.physics == Physics::heat ? 1 : 3};
-  quantity.values.resize(nodes * quantity.width);
-  for (Count node = 0; node < nodes; ++node) {
-    std::copy_n(values.begin() + node * width, width, quantity.values.begin() + node * quantity.width);
-  }
-  return quantity;
+Quantity nodal_vector(std::string name, const Formulation& formulation) {
+  return {std::move(name), formulation.physics == Physics::heat ? 1 : 3};
 }
 
-/// The stress and its von Mises value, or the heat flux, from tensor(i) for each of `count` places.
-template <class TensorAt>
-std::vector<Quantity> derived_quantities(Physics physics, Count count, const TensorAt& tensor) {
-  std::vector<Quantity> quantities{{"heat_flux", 3}};
-  if (physics == Physics::elasticity) quantities = {{"stress", 6}, {"von_mises", 1}};
-  for (Quantity& quantity : quantities) quantity.values.resize(count * quantity.width);
-  for (Index i = 0; i < count; ++i) {
-    const Tensor value = tensor(i);
-    std::copy_n(value.begin(), quantities[0].width, quantities[0].values.begin() + Count{i} * quantities[0].width);
-    if (physics == Physics::elasticity) quantities[1].values[i] = von_mises(value);
-  }
-  return quantities;
+std::vector<Quantity> derived_quantities(Physics physics) {
+  if (physics == Physics::heat) return {{"heat_flux", 3}};
+  return {{"stress", 6}, {"von_mises", 1}};
 }
 
 /// The unknown, then what derives from it.
-template <class TensorAt>
-std::vector<Quantity> quantities_at(const Formulation& formulation, const std::vector<double>& values, Count count,
-                                    const TensorAt& tensor) {
-  std::vector<Quantity> quantities = derived_quantities(formulation.physics, count, tensor);
+std::vector<Quantity> point_quantities(const Formulation& formulation) {
+  std::vector<Quantity> quantities = derived_quantities(formulation.physics);
   const char* unknown = formulation.physics == Physics::heat ? "temperature" : "displacement";
-  quantities.insert(quantities.begin(), nodal_vector(unknown, formulation, values, count));
+  quantities.insert(quantities.begin(), nodal_vector(unknown, formulation));
   return quantities;
+}
+
+void make_room(std::vector<Quantity>& quantities, Count places) {
+  run_tasks(std::ssize(quantities), [&](Count q) { quantities[q].values.resize(places * quantities[q].width); });
+}
+
+/// From `width` values for each place.
+void set_vector(Quantity& quantity, Count place, const double* values, int width) {
+  for (int c = 0; c < width; ++c) quantity.values[place * quantity.width + c] = values[place * width + c];
+}
+
+/// Sets derived_quantities(), which begin the list.
+void set_derived(std::span<Quantity> quantities, Count place, const Tensor& value, Physics physics) {
+  Quantity& tensor = quantities.front();
+  for (int c = 0; c < tensor.width; ++c) tensor.values[place * tensor.width + c] = value[c];
+  if (physics == Physics::elasticity) quantities[1].values[place] = von_mises(value);
+}
+
+std::vector<Quantity> node_fields(const Body& body, const Recovery& recovery, const Solution& solution) {
+  const Formulation& formulation = body.formulation;
+  std::vector<Quantity> fields = point_quantities(formulation);
+  fields.push_back(nodal_vector("reaction", formulation));
+  make_room(fields, body.mesh.layout.owned());
+  parallel_for(body.mesh.layout.owned(), [&](Count node) {
+    set_vector(fields.front(), node, solution.values.data(), formulation.width());
+    set_derived(std::span(fields).subspan(1), node, recovery.worst_at(static_cast<Index>(node)), formulation.physics);
+    set_vector(fields.back(), node, solution.reactions.data(), formulation.width());
+  });
+  return fields;
+}
+
+std::vector<Quantity> cell_fields(Physics physics, std::span<const Tensor> means) {
+  std::vector<Quantity> fields = derived_quantities(physics);
+  make_room(fields, std::ssize(means));
+  parallel_for(std::ssize(means), [&](Count cell) { set_derived(fields, cell, means[cell], physics); });
+  return fields;
 }
 
 std::vector<Quantity> read_probe(const Body& body, const Location& location, const Recovery& recovery,
@@ -66,8 +86,11 @@ std::vector<Quantity> read_probe(const Body& body, const Location& location, con
   candidates = body.mesh.comm.all_gather(candidates);
   const std::size_t chosen = recovery.worst_of(candidates);
   const Point unknown = body.mesh.comm.all_gather(unknowns)[chosen];
-  return quantities_at(body.formulation, {unknown.begin(), unknown.end()}, 1,
-                       [&](Index) { return candidates[chosen].value; });
+  std::vector<Quantity> quantities = point_quantities(body.formulation);
+  make_room(quantities, 1);
+  set_vector(quantities.front(), 0, unknown.data(), width);
+  set_derived(std::span(quantities).subspan(1), 0, candidates[chosen].value, body.formulation.physics);
+  return quantities;
 }
 
 /// Each fixed entry counts once, for the boundary that set it, so the totals balance the loads.
@@ -75,17 +98,18 @@ std::vector<Quantity> total_reactions(const Body& body, const Step& step, const 
                                       const std::vector<double>& reactions) {
   const int width = body.formulation.width();
   std::vector<double> sums(step.boundaries.size() * width);
-  for (Count entry = 0; entry < std::ssize(reactions); ++entry) {
-    if (const Count by = conditions.fixed_by[entry]; by >= 0) sums[by * width + entry % width] += reactions[entry];
-  }
+  const auto entries = parallel_collect<Count>(std::ssize(reactions), [&](Count entry, std::vector<Count>& found) {
+    if (conditions.fixed_by[entry] >= 0) found.push_back(entry);
+  });
+  for (const Count entry : entries) sums[Count{conditions.fixed_by[entry]} * width + entry % width] += reactions[entry];
   body.mesh.comm.reduce(sums, MPI_SUM);
   std::vector<Quantity> totals;
   for (std::size_t b = 0; b < step.boundaries.size(); ++b) {
     const Boundary& boundary = step.boundaries[b];
     if (std::ranges::none_of(boundary.fixed, [](const auto& field) { return field.has_value(); })) continue;
     auto total = std::ranges::find(totals, boundary.name, &Quantity::name);
-    if (total == totals.end())
-      total = totals.insert(total, nodal_vector(boundary.name, body.formulation, {0, 0, 0}, 1));
+    if (total == totals.end()) total = totals.insert(total, nodal_vector(boundary.name, body.formulation));
+    total->values.resize(total->width);
     for (int c = 0; c < width; ++c) total->values[c] += sums[b * width + c];
   }
   return totals;
@@ -93,7 +117,11 @@ std::vector<Quantity> total_reactions(const Body& body, const Step& step, const 
 
 void require_finite(const Communicator& comm, const std::vector<Quantity>& fields) {
   for (const Quantity& field : fields) {
-    if (!comm.any(!std::ranges::all_of(field.values, [](double value) { return std::isfinite(value); }))) continue;
+    std::atomic<bool> overflowed = false;
+    parallel_for(std::ssize(field.values), [&](Count i) {
+      if (!std::isfinite(field.values[i])) overflowed.store(true, std::memory_order_relaxed);
+    });
+    if (!comm.any(overflowed)) continue;
     throw Error(Status::no_solution,
                 fmt::format("the {} overflowed. Check the sizes of the material constants and the loads", field.name));
   }
@@ -127,17 +155,11 @@ std::vector<Location> locate_probes(const Body& body, Reporter& reporter) {
 
 StepResult postprocess(const Body& body, const Step& step, const Conditions& conditions,
                        const std::vector<Location>& probes, const Solution& solution) {
-  const Formulation& formulation = body.formulation;
-  const Count owned = body.mesh.layout.owned();
   const Recovery recovery(body, CellLoads(body, step), solution.values);
   StepResult result;
   body.mesh.comm.together([&] {
-    result.node_fields =
-        quantities_at(formulation, solution.values, owned, [&](Index node) { return recovery.worst_at(node); });
-    result.node_fields.push_back(nodal_vector("reaction", formulation, solution.reactions, owned));
-    if (body.constants.size() == 1) return;
-    result.cell_fields = derived_quantities(formulation.physics, body.mesh.cell_count(),
-                                            [&](Index cell) { return recovery.cell_means()[cell]; });
+    result.node_fields = node_fields(body, recovery, solution);
+    if (body.constants.size() > 1) result.cell_fields = cell_fields(body.formulation.physics, recovery.cell_means());
   });
   require_finite(body.mesh.comm, result.node_fields);
   for (std::size_t p = 0; p < probes.size(); ++p) {

@@ -2,8 +2,10 @@
 // and each node takes the mean over the cells around it, for each material apart.
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
+#include "mesh/unfilled_vector.hpp"
 #include "solvers/cell_loads.hpp"
 
 namespace tessera {
@@ -19,11 +21,11 @@ class Recovery {
   Recovery(const Body& body, const CellLoads& loads, const std::vector<double>& u);
 
   /// The mean over a material's cells at one of their nodes.
-  [[nodiscard]] const Tensor& at(Index node, Index material) const { return entries_[find(node, material)].sum; }
+  [[nodiscard]] const Tensor& at(Index node, Index material) const { return entry(find(node, material)).sum; }
   /// At an owned node: that of the material that is worst off there.
   [[nodiscard]] Tensor worst_at(Index node) const;
   /// Each cell's mean, block after block; empty with one material, where the nodes say it all.
-  [[nodiscard]] const std::vector<Tensor>& cell_means() const { return cell_means_; }
+  [[nodiscard]] std::span<const Tensor> cell_means() const { return cell_means_; }
 
   struct Candidate {
     Index material;
@@ -40,15 +42,24 @@ class Recovery {
     Index count = 0, material = -1, next = -1;
   };
 
+  /// What a thread finds for nodes' later materials, by node × the number of materials + material.
+  using LaterEntries = std::unordered_map<Count, Entry>;
+
+  [[nodiscard]] const Entry& entry(Index e) const {
+    return e < std::ssize(firsts_) ? firsts_[e] : others_[e - firsts_.size()];
+  }
   [[nodiscard]] Index find(Index node, Index material) const;
   Entry& find_or_add(Index node, Index material);
+  /// Threads may call it at once for different nodes.
+  void add_value(Index node, Index material, const Tensor& value, LaterEntries& later);
   template <class Law>
-  void add_cells(const CellSet& set, const CellLoads& loads, const std::vector<double>& u);
+  void add_cells(const CellSet& set, const NodeShares& shares, const CellLoads& loads, const std::vector<double>& u);
   void sum_over_ranks();
 
   const Body* body_;
-  std::vector<Entry> entries_;
-  std::vector<Tensor> cell_means_;
+  UnfilledVector<Entry> firsts_;
+  std::vector<Entry> others_;
+  UnfilledVector<Tensor> cell_means_;
 };
 
 }  // namespace tessera

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/threads.hpp"
+
 namespace tessera {
 namespace {
 
@@ -83,9 +85,9 @@ Selection select(const Body& body, const Boundary& boundary) {
   }
   selection.near_misses = mesh.comm.sum(selection.near_misses);
   mesh.layout.combine(flags, 1, std::bit_or<std::uint8_t>{});
-  for (Index node = 0; node < std::ssize(flags); ++node) {
-    if (flags[node] != 0) selection.nodes.push_back(node);
-  }
+  selection.nodes = parallel_collect<Index>(std::ssize(flags), [&](Count node, std::vector<Index>& nodes) {
+    if (flags[node] != 0) nodes.push_back(static_cast<Index>(node));
+  });
   selection.has_inner_sides = mesh.comm.any(
       std::ranges::any_of(selection.patches, [&](const Patch& patch) { return is_inner_side(body, patch); }));
   return selection;

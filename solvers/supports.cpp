@@ -8,6 +8,7 @@
 #include <map>
 #include <numeric>
 
+#include "mesh/node_shares.hpp"
 #include "solvers/mobility.hpp"
 
 namespace tessera {
@@ -50,30 +51,46 @@ class ContactSieve {
   std::map<std::array<Index, 3>, std::vector<Point>> hulls_;
 };
 
+/// Collective. Each node's lowest part, on any rank, stands for the node; other parts there are pinned to it.
+void pin_parts_together(const Body& body, std::vector<Index>& part_at, ContactSieve& sieve) {
+  const Mesh& mesh = body.mesh;
+  const NodeShares shares(mesh);
+  shares.for_each([&](const NodeShare& share) {
+    for (Index b = 0; b < std::ssize(mesh.blocks); ++b) {
+      shares.visit_cells(share, b, [&](Index cell, std::span<const Index> nodes) {
+        for (const Index node : nodes) {
+          if (share.has(node)) part_at[node] = std::min(part_at[node], body.topology.parts[b][cell]);
+        }
+      });
+    }
+  });
+  mesh.layout.combine(part_at, 1, [](Index a, Index b) { return std::min(a, b); });
+  for (std::size_t b = 0; b < mesh.blocks.size(); ++b) {
+    const auto pins = parallel_collect<std::array<Index, 2>>(mesh.blocks[b].size(), [&](Count cell, auto& found) {
+      const Index part = body.topology.parts[b][cell];
+      for (const Index node : mesh.blocks[b].nodes_of(cell)) {
+        if (part != part_at[node]) found.push_back({part, node});
+      }
+    });
+    for (const auto& [part, node] : pins) {
+      for (int c = 0; c < body.formulation.width(); ++c) sieve.add(part, part_at[node], c, mesh.points[node]);
+    }
+  }
+}
+
 std::vector<Contact> gather_contacts(const Body& body, const Conditions& conditions, const BoundingBox& box) {
   const Mesh& mesh = body.mesh;
   const int width = body.formulation.width();
   ContactSieve sieve(box);
 
-  // Each node's lowest part, on any rank, stands for the node; other parts there are pinned to it.
   std::vector<Index> part_at(mesh.points.size(), body.topology.part_count - 1);
-  const auto for_each_use = [&](const auto& visit) {
-    for (std::size_t b = 0; body.topology.part_count > 1 && b < mesh.blocks.size(); ++b) {
-      for (Count cell = 0; cell < mesh.blocks[b].size(); ++cell) {
-        for (const Index node : mesh.blocks[b].nodes_of(cell)) visit(node, body.topology.parts[b][cell]);
-      }
-    }
-  };
-  for_each_use([&](Index node, Index part) { part_at[node] = std::min(part_at[node], part); });
-  mesh.layout.combine(part_at, 1, [](Index a, Index b) { return std::min(a, b); });
-  for_each_use([&](Index node, Index part) {
-    for (int c = 0; part != part_at[node] && c < width; ++c) sieve.add(part, part_at[node], c, mesh.points[node]);
-  });
+  if (body.topology.part_count > 1) pin_parts_together(body, part_at, sieve);
 
-  for (Count entry = 0; entry < mesh.layout.owned() * width; ++entry) {
-    if (conditions.fixed[entry] == 0) continue;
+  const auto fixed_entries = parallel_collect<Count>(mesh.layout.owned() * width, [&](Count entry, auto& found) {
+    if (conditions.fixed[entry] != 0) found.push_back(entry);
+  });
+  for (const Count entry : fixed_entries)
     sieve.add(part_at[entry / width], ground, static_cast<int>(entry % width), mesh.points[entry / width]);
-  }
   for (const SideMatrices& sides : conditions.side_matrices) {  // convection ties a temperature to the ambient one
     const std::size_t n = reference_cell(sides.type).node_count;
     for (std::size_t first = 0; first < sides.nodes.size(); first += n) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "kernels/threads.hpp"
+
 namespace tessera {
 namespace {
 
@@ -23,10 +25,11 @@ struct PatchRule {
 };
 
 template <class Visit>
-void for_each_patch(const Body& body, const Selection& selection, const Visit& visit) {
+void for_each_patch(const Body& body, std::span<const Patch> patches, const Visit& visit) {
   std::map<CellType, Basis> bases;
   PatchRule rule;
-  for (const Patch& patch : selection.patches) {
+  for (const Patch& patch : patches) {
+    const int dim = patch.entity->dim;
     rule.type = patch.entity->type;
     const int degree = 2 * reference_cell(rule.type).order + 2;
     rule.basis = bases.try_emplace(rule.type, rule.type, degree).first->second.view();
@@ -38,9 +41,9 @@ void for_each_patch(const Body& body, const Selection& selection, const Visit& v
       const Point x = position_at(rule.basis, q, position);
       const auto j = jacobian<3, 2>(rule.basis, q, position);
       const Point along{j[0][0], j[1][0], j[2][0]};
-      const Point normal = cross(along, selection.dim == 2 ? Point{j[0][1], j[1][1], j[2][1]} : Point{0, 0, 1});
-      const double size = norm(selection.dim == 2 ? normal : along);
-      if (selection.dim == 0) {
+      const Point normal = cross(along, dim == 2 ? Point{j[0][1], j[1][1], j[2][1]} : Point{0, 0, 1});
+      const double size = norm(dim == 2 ? normal : along);
+      if (dim == 0) {
         rule.points.push_back({x, {}, 1});
       } else {
         rule.points.push_back({x, 1 / size * normal, rule.basis.weights[q] * size * body.formulation.depth(x[0])});
@@ -108,18 +111,23 @@ void add_convection(const PatchRule& rule, const Convection& convection, const s
 }  // namespace
 
 double extent_of(const Body& body, const Selection& selection) {
+  const auto extent_of_run = [&](Count first, Count last) {
+    double sum = 0;
+    for_each_patch(body, std::span(selection.patches).subspan(first, last - first), [&](const PatchRule& rule) {
+      for (const SurfacePoint& point : rule.points) sum += point.weight;
+    });
+    return sum;
+  };
   double extent = 0;
-  for_each_patch(body, selection, [&](const PatchRule& rule) {
-    for (const SurfacePoint& point : rule.points) extent += point.weight;
-  });
+  for (const double sum : results_of_runs(std::ssize(selection.patches), extent_of_run)) extent += sum;
   return body.mesh.comm.sum(extent);
 }
 
-void add_surface_loads(const Body& body, const Boundary& boundary, const Selection& selection, Conditions& conditions) {
+void add_surface_loads(const Body& body, const Boundary& boundary, const Selection& selection, double extent,
+                       Conditions& conditions) {
   if (!boundary.pressure && !boundary.traction && !boundary.force && !boundary.flux && !boundary.convection) return;
   require_fit(body, boundary, selection);
   if (boundary.force) require_area(body, boundary, selection);
-  const double extent = boundary.force ? extent_of(body, selection) : 0;
   const auto intensity = [&](const SurfacePoint& point) {
     Point sum{};
     if (boundary.pressure) sum += -(*boundary.pressure)(point.x) * point.normal;
@@ -130,7 +138,7 @@ void add_surface_loads(const Body& body, const Boundary& boundary, const Selecti
   };
   const int width = body.formulation.width();
   body.mesh.comm.together([&] {
-    for_each_patch(body, selection, [&](const PatchRule& rule) {
+    for_each_patch(body, selection.patches, [&](const PatchRule& rule) {
       for (int q = 0; q < rule.basis.points; ++q) {
         const Point load = rule.points[q].weight * intensity(rule.points[q]);
         for (int a = 0; a < rule.basis.nodes; ++a) {

@@ -9,6 +9,8 @@ namespace tessera {
 double extent_of(const Body& body, const Selection& selection);
 
 /// Collective. Adds this rank's share of a boundary's pressure, traction, force, flux and convection.
-void add_surface_loads(const Body& body, const Boundary& boundary, const Selection& selection, Conditions& conditions);
+/// `extent` is extent_of() the selection.
+void add_surface_loads(const Body& body, const Boundary& boundary, const Selection& selection, double extent,
+                       Conditions& conditions);
 
 }  // namespace tessera

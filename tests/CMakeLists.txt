@@ -6,6 +6,7 @@ add_executable(tessera-tests
   mesh/distribution_test.cpp mesh/refine_test.cpp mesh/validation_test.cpp
   solvers/agreement_test.cpp solvers/bad_models_test.cpp solvers/exact_solutions_test.cpp
   solvers/linear_solver_test.cpp solvers/loads_test.cpp
+  kernels/threads_test.cpp mesh/threads_test.cpp solvers/threads_test.cpp
   io/case_test.cpp io/gmsh_test.cpp
   src/program_test.cpp)
 target_link_libraries(tessera-tests PRIVATE tessera_program GTest::gmock)

@@ -1,0 +1,75 @@
+// Loads and stress on meshes large enough that threads really share them. Nothing here needs a solve.
+#include <atomic>
+#include <thread>
+
+#include "mesh/node_shares.hpp"
+#include "solvers/postprocess.hpp"
+#include "solvers/supports.hpp"
+#include "tests/support/models.hpp"
+#include "tests/support/thread_count.hpp"
+
+namespace tessera {
+namespace {
+
+PreparedMesh striped_box(CellType type, Count cells) {
+  Mesh mesh = distorted_box(type, cells);
+  add_cell_group(mesh, "soft", [](const Point& x) { return std::sin(20 * x[0]) > 0; });
+  add_cell_group(mesh, "hard", [](const Point& x) { return x[1] > 0.7; });
+  return prepare(std::move(mesh), {});
+}
+
+Model striped_model(const Load& load) {
+  Model model = basic_model(Physics::elasticity);
+  for (const auto& [group, young] : {std::pair{"soft", 50.0}, {"hard", 900.0}}) {
+    Material material = model.materials.front();
+    material.group = group;
+    material.young = young;
+    model.materials.push_back(material);
+  }
+  clamp(model, "xmin");
+  add_boundary(model, "xmax").force = constant_vector({1, 2, 3});
+  model.steps[0].loads.push_back(load);
+  model.probes.push_back({.name = "inside", .point = {0.3, 0.7, 0.4}});
+  return model;
+}
+
+/// The loads, and all that is derived from a random displacement.
+std::vector<std::vector<double>> host_results(const PreparedMesh& prepared, const Model& model) {
+  Reporter silent;
+  const Body body(prepared, model);
+  const Conditions conditions = make_conditions(body, model.steps[0], silent);
+  require_supported(body, conditions);
+  const Layout& layout = prepared.mesh.layout;
+  const Solution solution{random_values(3 * layout.local()), random_values(3 * layout.owned(), 2)};
+  const StepResult result = postprocess(body, model.steps[0], conditions, locate_probes(body, silent), solution);
+  std::vector<std::vector<double>> all{conditions.load};
+  for (const auto* list : {&result.node_fields, &result.cell_fields, &result.reactions, &result.probes[0].quantities}) {
+    for (const Quantity& quantity : *list) all.push_back(quantity.values);
+  }
+  return all;
+}
+
+TEST(LoadsAndStressOnThreads, AreTheSameToTheLastBit) {
+  const Model model = striped_model({.gravity = constant_vector({0, 1, -9}), .temperature = 40});
+  for (const auto& [type, cells] : {std::pair{CellType::tet10, 16}, {CellType::hex8, 32}}) {
+    const PreparedMesh prepared = striped_box(type, cells);
+    EXPECT_GT(NodeShares(prepared.mesh, 5).size(), 4);
+    const auto work = [&] { return host_results(prepared, model); };
+    EXPECT_TRUE(on_threads(1, work) == on_threads(5, work)) << reference_cell(type).name;
+  }
+}
+
+TEST(LoadsAndStressOnThreads, LeaveFieldsToTheCallingThread) {
+  std::atomic<Count> calls_elsewhere = 0;
+  const Field field = field_of([&, caller = std::this_thread::get_id()](const Point& x) {
+    if (std::this_thread::get_id() != caller) ++calls_elsewhere;
+    return x[0];
+  });
+  const ThreadCount threads(5);
+  host_results(striped_box(CellType::hex8, 32),
+               striped_model({.body_force = VectorField{{field, 0, 0}}, .temperature = field}));
+  EXPECT_EQ(calls_elsewhere, 0);
+}
+
+}  // namespace
+}  // namespace tessera
