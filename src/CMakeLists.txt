@@ -1,12 +1,13 @@
 add_library(tessera_program STATIC
-  backend_choice.cpp describe_input.cpp info_command.cpp log.cpp mesh_commands.cpp process.cpp solve_command.cpp)
+  backend_choice.cpp describe_input.cpp info_command.cpp launcher.cpp log.cpp mesh_commands.cpp process.cpp
+  solve_command.cpp thread_choice.cpp)
 target_link_libraries(tessera_program PUBLIC tessera_io PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(tessera_program PUBLIC TESSERA_VERSION="${PROJECT_VERSION}")
 string(REPLACE ";" " " architectures "${CMAKE_CUDA_ARCHITECTURES}")
 set_source_files_properties(info_command.cpp PROPERTIES
   COMPILE_DEFINITIONS "TESSERA_GPU_ARCHITECTURES=\"${architectures}\"")
 
-add_executable(tessera main.cpp)
+add_executable(tessera huge_pages.cpp main.cpp)
 target_link_libraries(tessera PRIVATE tessera_program CLI11::CLI11)
 
 add_executable(tessera-bench bench/apply.cpp bench/bench.cpp bench/gemm.cpp bench/main.cpp bench/scatter.cpp)

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <future>
+#include <optional>
 #include <string>
 
 #include "kernels/device.hpp"
@@ -22,5 +24,24 @@ constexpr int gpu_for(NodePlacement placement, int gpus) { return placement.rank
 
 /// Collective. All ranks get the same back end: `automatic` takes CUDA only if every rank has a GPU that works.
 BackendChoice choose_backend(const Communicator& comm, BackendRequest request);
+
+/// The same in two steps, so that the GPU starts on another thread while the caller reads its input.
+class PendingBackend {
+ public:
+  /// Collective.
+  PendingBackend(const Communicator& comm, BackendRequest request);
+
+  /// The first call is collective, and waits for the GPU.
+  const BackendChoice& get();
+
+ private:
+  [[nodiscard]] BackendChoice choose();
+
+  Communicator comm_;
+  BackendRequest request_;
+  NodePlacement placement_;
+  std::future<int> gpu_count_;  // or the error that says why this rank has no GPU
+  std::optional<BackendChoice> choice_;
+};
 
 }  // namespace tessera

@@ -1,6 +1,7 @@
 #include "src/command_line.hpp"
 #include "src/commands.hpp"
 #include "src/process.hpp"
+#include "src/thread_choice.hpp"
 
 namespace tessera {
 namespace {
@@ -53,6 +54,14 @@ void run(const Communicator& comm, const std::vector<std::string>& arguments) {
   mesh.add_option("OUTPUT", output, "The .msh file to write")->required();
   mesh.add_flag("--binary", binary, "Write binary, which is faster to read");
   app.add_subcommand("info", "Show versions, back ends, and the GPU that each rank would take");
+  std::optional<int> threads;
+  for (CLI::App* command : {&solve, &check, &mesh}) {
+    command
+        ->add_option_function<int>(
+            "--threads", [&](int count) { threads = count; },
+            "Host threads on each rank (default: OMP_NUM_THREADS, or the rank's share of the cores)")
+        ->check(CLI::Range(1, most_threads));
+  }
 
   const auto separator = std::ranges::find(arguments, "--");
   if (separator != arguments.end()) options.petsc.assign(separator + 1, arguments.end());
@@ -65,6 +74,8 @@ void run(const Communicator& comm, const std::vector<std::string>& arguments) {
   if (!(options.solver.rtol > 0 && options.solver.rtol < 1))
     throw Error(Status::bad_input, "--rtol must be above 0 and below 1");
   if (options.solver.coarse_size < 1) throw Error(Status::bad_input, "--coarse-size must be 1 or more");
+
+  if (threads) start_threads(comm, threads);
 
   Log log(comm.is_root() ? stdout : nullptr, Log::style_of_stdout());
   if (solve.parsed()) {

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <chrono>
@@ -11,6 +12,8 @@
 #include <thread>
 
 #include "io/hdf5_file.hpp"
+#include "src/launcher.hpp"
+#include "src/thread_choice.hpp"
 
 namespace tessera {
 namespace {
@@ -20,6 +23,13 @@ const Clock::time_point process_start = Clock::now();
 
 void prepare_process() {
   start_hdf5();
+  skip_network_probes();
+#ifdef M_MMAP_THRESHOLD
+  // Large arrays go back to the system when freed, which keeps the peak low. The threads' small ones are used again.
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  mallopt(M_TOP_PAD, 4 << 20);
+#endif
   // A file-size limit should fail the write, like a full disk, and not kill the process.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   // The ranks already fill the cores.
@@ -60,12 +70,15 @@ int report(const Error& error, MPI_Comm reserved) {
 
 int run_process(const std::function<void(const Communicator&)>& work) {
   prepare_process();
-  MPI_Init(nullptr, nullptr);
+  int thread_support = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &thread_support);
   MPI_Comm reserved{};  // for failures, which may come while other ranks wait in a collective call
   MPI_Comm_dup(MPI_COMM_WORLD, &reserved);
   int status = 0;
   try {
-    work(Communicator(MPI_COMM_WORLD));
+    const Communicator world(MPI_COMM_WORLD);
+    start_threads(world);
+    work(world);
   } catch (const std::exception&) {
     status = report(current_error(), reserved);
   }

@@ -6,8 +6,8 @@
 
 namespace tessera {
 
-/// A program's main(): starts MPI, runs the work on all ranks and returns the exit status. An error is printed once,
-/// and ends every rank, also if only some of them met it.
+/// A program's main(): starts MPI and the host threads, runs the work on all ranks and returns the exit status. An
+/// error is printed once, and ends every rank, also if only some of them met it.
 int run_process(const std::function<void(const Communicator&)>& work);
 
 /// Since the process began.

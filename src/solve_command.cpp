@@ -7,6 +7,7 @@
 
 #include "io/summary.hpp"
 #include "io/vtkhdf_writer.hpp"
+#include "kernels/threads.hpp"
 #include "solvers/analysis.hpp"
 #include "solvers/petsc/petsc.hpp"
 #include "src/commands.hpp"
@@ -15,6 +16,15 @@
 namespace tessera {
 namespace {
 
+/// Collective. "2 ranks with 8 threads each"
+std::string workers_text(const Communicator& comm) {
+  const auto fewest = comm.min<Count>(host_threads()), most = comm.max<Count>(host_threads());
+  const bool alone = comm.size() == 1;
+  return fmt::format("{} rank{} with {}{} thread{}{}", comm.size(), alone ? "" : "s",
+                     fewest < most ? fmt::format("{} to ", fewest) : "", most, most == 1 ? "" : "s",
+                     alone ? "" : " each");
+}
+
 std::string value_text(const Quantity& quantity) {
   const std::string numbers = fmt::format("{:.7g}", fmt::join(quantity.values, ", "));
   return quantity.width == 1 ? numbers : "(" + numbers + ")";
@@ -22,10 +32,19 @@ std::string value_text(const Quantity& quantity) {
 
 /// Collective. A scalar's range, or the component of a vector that is largest in size.
 std::string extremes_text(const Communicator& comm, const Quantity& field) {
-  double least = std::numeric_limits<double>::infinity(), most = -least;
-  for (const double value : field.values) {
-    least = std::min(least, value);
-    most = std::max(most, value);
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const auto range_of_run = [&](Count first, Count last) {
+    double low = infinity, high = -infinity;
+    for (const double value : std::span(field.values).subspan(first, last - first)) {
+      low = std::min(low, value);
+      high = std::max(high, value);
+    }
+    return std::pair(low, high);
+  };
+  double least = infinity, most = -infinity;
+  for (const auto& [low, high] : results_of_runs(std::ssize(field.values), range_of_run)) {
+    least = std::min(least, low);
+    most = std::max(most, high);
   }
   least = comm.min(least);
   most = comm.max(most);
@@ -87,13 +106,12 @@ void solve_command(const Communicator& comm, const SolveOptions& options, Log& l
   if (extension_of(path).starts_with(".msh")) {
     throw input_error(path.string(), "a mesh alone has nothing to solve. Write a .toml case whose [mesh] names it");
   }
+  PendingBackend pending(comm, options.backend);
   const PetscSession petsc(options.petsc);
-  const BackendChoice backend = choose_backend(comm, options.backend);
-  log.note(fmt::format("Tessera {}: {} on {} rank{}", TESSERA_VERSION, path.string(), comm.size(),
-                       comm.size() == 1 ? "" : "s"));
-  log.note(fmt::format("backend: {}, {}", name_of(backend.device.backend()), backend.reason));
+  log.note(fmt::format("Tessera {}: {} on {}", TESSERA_VERSION, path.string(), workers_text(comm)));
 
   Input input = log.timed(Phase::read, [&] { return read_input(comm, path); });
+  if (options.backend == BackendRequest::cuda) pending.get();  // with no GPU, fail before the long work
   if (!input.description) throw std::logic_error("the input has no model");
   const auto output_path = [&](const char* extension) { return (options.folder / path.stem()) += extension; };
   const OutputFile fields(comm, output_path(".vtkhdf"), input.files), json(comm, output_path(".json"), input.files);
@@ -101,6 +119,8 @@ void solve_command(const Communicator& comm, const SolveOptions& options, Log& l
   const double measure = log.timed(Phase::partition, [&] { return volume(prepared.mesh); });
   const Body body = log.timed(Phase::assemble, [&] { return Body(prepared, input.description->model); });
   describe_model(body, log);
+  const BackendChoice& backend = pending.get();
+  log.note(fmt::format("backend: {}, {}", name_of(backend.device.backend()), backend.reason));
 
   const std::vector<StepResult> steps = analyse(body, backend.device, options.solver, log);
   for (const StepResult& step : steps) describe_step(comm, step, log);

@@ -102,6 +102,21 @@ class Options(ProgramTest):
         self.assertIn("backend: cpu, since", self.succeed("solve", case, environment=hidden))
         self.fail_with(4, "--backend cuda has no GPU", "solve", case, "--backend", "cuda", environment=hidden, ranks=2)
 
+    def test_threads_come_from_the_option_then_the_environment_then_the_cores(self):
+        case, three, unset = self.write(HEATED_BOX), {"OMP_NUM_THREADS": "3"}, {"OMP_NUM_THREADS": ""}
+        self.assertIn("1 rank with 5 threads\n", self.succeed("solve", case, "--threads", 5, environment=three))
+        self.assertIn("2 ranks with 3 threads each", self.succeed("solve", case, environment=three, ranks=2))
+        self.fail_with(2, "--threads", "solve", case, "--threads", 0)
+
+        def first_line(*wrapper):
+            return self.succeed("solve", case, environment=unset, wrapper=wrapper).splitlines()[0]
+
+        last_cpu = ("taskset", "-c", str(max(os.sched_getaffinity(0))))
+        self.assertTrue(first_line(*last_cpu).endswith("with 1 thread"))
+        self.assertTrue(first_line("mpirun", "-n", "1", "--bind-to", "hwthread").endswith("with 1 thread"))
+        if "Open MPI) 4." in subprocess.run(["mpirun", "--version"], capture_output=True, text=True, check=False).stdout:
+            self.assertEqual(first_line("mpirun", "-n", "1"), first_line())
+
     def test_info_has_a_line_for_each_rank(self):
         text = self.succeed("info", ranks=2)
         for phrase in "PETSc 3.", "back ends: cpu", "rank 0 on", "rank 1 on":
