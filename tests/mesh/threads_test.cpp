@@ -36,11 +36,11 @@ void expect_same(const PreparedMesh& a, const PreparedMesh& b) {
 
 TEST(MeshOnThreads, IsTheSameToTheLastBit) {
   using enum CellType;
-  for (const auto& [type, cells] : {std::pair{tet4, 14}, {hex20, 13}, {pyramid5, 11}, {wedge6, 14}, {tri6, 70}}) {
-    SCOPED_TRACE(reference_cell(type).name);
-    const auto make = [&, type = type, cells = cells] {
+  for (const auto& box : {std::pair{tet4, 14}, {hex20, 13}, {pyramid5, 11}, {wedge6, 14}, {tri6, 70}}) {
+    SCOPED_TRACE(reference_cell(box.first).name);
+    const auto make = [&] {
       const auto mirrored = [](const Point& x) { return Point{-x[0], x[1], x[2]}; };
-      PreparedMesh prepared = prepare(moved(distorted_box(type, cells), mirrored), {.order = 2, .refine = 1});
+      PreparedMesh prepared = prepare(moved(distorted_box(box.first, box.second), mirrored), {.order = 2, .refine = 1});
       const double measure = volume(prepared.mesh);
       return std::pair(std::move(prepared), measure);
     };

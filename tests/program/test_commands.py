@@ -114,7 +114,8 @@ class Options(ProgramTest):
         last_cpu = ("taskset", "-c", str(max(os.sched_getaffinity(0))))
         self.assertTrue(first_line(*last_cpu).endswith("with 1 thread"))
         self.assertTrue(first_line("mpirun", "-n", "1", "--bind-to", "hwthread").endswith("with 1 thread"))
-        if "Open MPI) 4." in subprocess.run(["mpirun", "--version"], capture_output=True, text=True, check=False).stdout:
+        version = subprocess.run(["mpirun", "--version"], capture_output=True, text=True, check=False).stdout
+        if "Open MPI) 4." in version:
             self.assertEqual(first_line("mpirun", "-n", "1"), first_line())
 
     def test_info_has_a_line_for_each_rank(self):
