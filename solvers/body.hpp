@@ -8,7 +8,7 @@
 
 namespace tessera {
 
-/// Cells of one block that share a quadrature rule. All ranks have the same list of sets.
+/// Cells of one block that share a quadrature rule, in ascending order. All ranks have the same list of sets.
 struct CellSet {
   Index block;
   int degree;
