@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/for_each.hpp"
+#include "kernels/threads.hpp"
 #include "solvers/postprocess.hpp"
 #include "solvers/supports.hpp"
 
@@ -24,7 +25,9 @@ Conditions checked_conditions(const Body& body, const Step& step, Reporter& repo
 /// Adds the ghosts' values, and the reactions K u - f at the fixed entries.
 Solution complete(Stiffness& stiffness, const Conditions& conditions, const Buffer<double>& u) {
   const ElementSystem& system = stiffness.system();
-  Solution solution{std::vector<double>(system.local_size()), std::vector<double>(system.owned_size())};
+  Solution solution;
+  run_side_by_side(
+      {[&] { solution.values.resize(system.local_size()); }, [&] { solution.reactions.resize(system.owned_size()); }});
   system.device.transfer(solution.values.data(), u.data(), u.bytes());
   system.layout.update_ghosts(solution.values, system.width);
 

@@ -8,18 +8,22 @@
 #include <cstdlib>
 #include <new>
 
-void* operator new(std::size_t bytes) {
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
   constexpr std::size_t huge_page = std::size_t{2} << 20;
+  const bool is_large = bytes >= huge_page;
+  const std::size_t boundary = std::max(static_cast<std::size_t>(alignment), is_large ? huge_page : sizeof(void*));
   void* block = nullptr;
-  if (bytes < huge_page) {
-    block = std::malloc(std::max<std::size_t>(bytes, 1));
-  } else if (posix_memalign(&block, huge_page, bytes) == 0) {
-    madvise(block, bytes / huge_page * huge_page, MADV_HUGEPAGE);  // only advice: it may fail
-  }
-  if (block == nullptr) throw std::bad_alloc();
+  if (posix_memalign(&block, boundary, std::max<std::size_t>(bytes, 1)) != 0) throw std::bad_alloc();
+  if (is_large) madvise(block, bytes / huge_page * huge_page, MADV_HUGEPAGE);  // only advice: it may fail
   return block;
 }
 
+void* operator new(std::size_t bytes) {
+  return operator new(bytes, std::align_val_t{__STDCPP_DEFAULT_NEW_ALIGNMENT__});
+}
+
+void operator delete(void* block, std::align_val_t /*alignment*/) noexcept { std::free(block); }
+void operator delete(void* block, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept { std::free(block); }
 void operator delete(void* block) noexcept { std::free(block); }
 void operator delete(void* block, std::size_t /*bytes*/) noexcept { std::free(block); }
 

@@ -27,7 +27,7 @@ void add_solve_options(CLI::App& solve, SolveOptions& options) {
   add_choice(solve, "--backend", options.backend, backend_request_names, "auto takes the GPU if every rank has one");
   add_choice(solve, "--operator", options.solver.form, operator_form_names, "How the stiffness is stored");
   add_choice(solve, "--solver", options.solver.solver, solver_kind_names,
-             "auto is multigrid, then direct if that fails; petsc is whatever the PETSc options say");
+             "auto is direct if small, else multigrid with direct in reserve; petsc is whatever its options say");
   solve.add_option("--rtol", options.solver.rtol, "The relative residual to reach")->capture_default_str();
   solve
       .add_option("--coarse-size", options.solver.coarse_size,

@@ -27,7 +27,8 @@ class Outputs(ProgramTest):
         (step,) = summary["steps"]
         fixed = {
             "type": "static",
-            "solver": "multigrid",
+            "solver": "direct",
+            "precision": "double",
             "fallback": False,
             "at_rounding_floor": False,
             "frequencies": [],

@@ -1,0 +1,106 @@
+"""The models that the benchmarks solve. Each writes its case file, and any mesh, into a folder."""
+
+import shutil
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from grids import BRICK, TETRAHEDRA, Points, graded, jittered, write_grid
+from numpy.typing import NDArray
+
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+Case = Callable[[Path], None]
+
+
+def cantilever(mesh: str, *, young: float = 1, poisson: float = 0.3, second: float = 0, analysis: str = "") -> str:
+    """Clamped at x = 0, under its own weight. `second` is Young's modulus in group 2."""
+    text = f'[mesh]\n{mesh}\n[analysis]\nphysics = "elasticity"\n{analysis}\n'
+    text += f"[[material]]\nyoung = {young}\npoisson = {poisson}\n"
+    if second:
+        text += f"[[material]]\ngroup = 2\nyoung = {second}\npoisson = {poisson}\n"
+    return text + '[[boundary]]\nwhere = "x <= 0"\ndisplacement = [0, 0, 0]\n[[load]]\nbody_force = [0, 0, -1]\n'
+
+
+def box(cells: list[int], size: list[float] | None = None, cell_type: str = "tet4") -> str:
+    return f'box = {{ size = {size or [1, 1, 1]}, cells = {cells}, type = "{cell_type}" }}\norder = 2'
+
+
+def plain(text: str) -> Case:
+    def write(path: Path) -> None:
+        path.write_text(text)
+
+    return write
+
+
+def on_grid(write_mesh: Callable[[Path], None], order: int = 2, second: float = 0) -> Case:
+    def write(path: Path) -> None:
+        write_mesh(path.with_suffix(".msh"))
+        path.write_text(cantilever(f'file = "{path.stem}.msh"\norder = {order}', second=second))
+
+    return write
+
+
+def bracket_mesh(folder: Path, h: float) -> Path:
+    """Made by Gmsh, unless the folder has it."""
+    mesh = folder / f"bracket-{h:g}.msh"
+    if not mesh.exists():
+        options = f"-v 2 -3 -order 2 -setnumber h {h}".split()
+        subprocess.run(["gmsh", *options, EXAMPLES / "bracket/bracket.geo", "-o", mesh], check=True)
+    return mesh
+
+
+def bracket(h: float, refine: bool = False) -> Case:
+    def write(path: Path) -> None:
+        mesh = bracket_mesh(path.parent, h)
+        if refine:
+            coarse, mesh = mesh, path.with_suffix(".msh")
+            command = [str(shutil.which("tessera")), "mesh", str(coarse), str(mesh), "--refine", "1", "--binary"]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        path.write_text((EXAMPLES / "bracket/bracket.toml").read_text().replace('"bracket.msh"', f'"{mesh.name}"'))
+
+    return write
+
+
+def heated_cube(side: int) -> Case:
+    return plain(
+        f'[mesh]\n{box([side] * 3)}\n[analysis]\nphysics = "heat"\n[[material]]\nconductivity = 1\n'
+        '[[boundary]]\ngroup = "xmin"\ntemperature = 0\n[[load]]\nheat_source = 1\n'
+    )
+
+
+def hard_cases(size: str, side: int, two_thick: int, one_thick: list[int]) -> dict[str, Case]:
+    """`side` is a multiple of 6. The plates are 100 wide and 1 thick, with these many cells across."""
+
+    def two_groups(is_second: Callable[[Points], NDArray[np.bool_]], second: float) -> Case:
+        return on_grid(lambda path: write_grid(path, side, TETRAHEDRA, is_second=is_second), second=second)
+
+    length = 100 * one_thick[1] / one_thick[0]
+    cases = {
+        "plate-two": plain(cantilever(box([two_thick, two_thick, 2], [100, 100, 1]))),
+        "plate-one": plain(cantilever(box([*one_thick, 1], [100, length, 1]))),
+        "rubber": plain(cantilever(box([side] * 3), poisson=0.49)),
+        "stiff-inclusion": two_groups(lambda x: np.linalg.norm(x - 0.5, axis=1) < 0.3, 1e4),
+        "soft-inclusion": two_groups(lambda x: np.linalg.norm(x - 0.5, axis=1) < 0.3, 1e-4),
+        "layers-across": two_groups(lambda x: (6 * x[:, 0]).astype(int) % 2 == 1, 1e4),
+        "layers-along": two_groups(lambda x: (6 * x[:, 2]).astype(int) % 2 == 1, 1e4),
+        "graded": on_grid(lambda path: write_grid(path, side, TETRAHEDRA, graded(side, 100))),
+    }
+    # A steel cube of 10 mm, in consistent units.
+    for unit, edge, young in (("metres", 1e-2, 2.1e11), ("millimetres", 10, 2.1e5), ("micrometres", 1e4, 0.21)):
+        cases[unit] = plain(cantilever(box([side] * 3, [edge] * 3), young=young))
+    return {f"{name}-{size}": case for name, case in cases.items()}
+
+
+CUBES = {f"cube-{side}": plain(cantilever(box([side] * 3))) for side in (24, 34, 74, 161)}
+LARGE = {
+    "bracket-1.35": bracket(1.35),
+    "bracket-refined": bracket(1.35, refine=True),
+    "hex8-distorted": on_grid(lambda path: write_grid(path, 149, BRICK, jittered(149)), order=1),
+    "hex20-reduced": plain(cantilever(box([94] * 3, cell_type="hex20"), analysis='integration = "reduced"')),
+    "hex20-full": plain(cantilever(box([94] * 3, cell_type="hex20"))),
+    "heat": heated_cube(107),
+}
+HARD_SMALL = hard_cases("small", 12, 67, [34, 34])
+HARD_LARGE = hard_cases("large", 36, 130, [100, 300])
+ALL = {**CUBES, **LARGE, **HARD_SMALL, **HARD_LARGE, "bracket-2": bracket(2)}

@@ -1,0 +1,157 @@
+"""Measures the figures of docs/performance.md, with the tessera and tessera-bench on the PATH."""
+
+import argparse
+import csv
+import json
+import os
+import re
+import subprocess
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import calculix
+import cases
+
+Summary = dict[str, Any]
+
+
+def solver_seconds(summary: Summary) -> float:
+    return float(sum(summary["seconds"][phase] for phase in ("assemble", "setup", "solve")))
+
+
+class Benchmarks:
+    def __init__(self, folder: Path, repeats: int) -> None:
+        self.folder = folder
+        self.repeats = repeats
+
+    def command(self, name: str) -> list[str]:
+        case = self.folder / f"{name}.toml"
+        if not case.exists():
+            cases.ALL[name](case)
+        return ["tessera", "solve", str(case), "-o", str(self.folder)]
+
+    def solve_once(self, name: str, options: Sequence[str], ranks: int) -> Summary:
+        command = (["mpirun", "-n", str(ranks)] if ranks > 1 else []) + self.command(name) + list(options)
+        (self.folder / f"{name}.vtkhdf").unlink(missing_ok=True)
+        start = time.perf_counter()
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        wall = time.perf_counter() - start
+        return {**json.loads((self.folder / f"{name}.json").read_text()), "wall": wall}
+
+    def solve(self, name: str, *options: str, ranks: int = 1, repeats: int = 1) -> Summary:
+        """Prints and returns the run with the median wall time."""
+        runs = sorted((self.solve_once(name, options, ranks) for _ in range(repeats)), key=lambda run: run["wall"])
+        run = runs[len(runs) // 2]
+        step, dofs = run["steps"][0], run["dofs"]
+        phases = " ".join(f"{seconds:.2f}" for seconds in run["seconds"].values())
+        line = f"{name:22} {run['backend']} x{ranks} {dofs:>11,} DOF {step['iterations']:3} iterations"
+        line += " after a fallback" if step["fallback"] else ""
+        line += f", solver {solver_seconds(run):.2f} s, process {run['wall']:.2f} s ({phases})"
+        if ranks == 1:
+            line += f", bytes/DOF {run['peak_bytes']['host'] // dofs} host {run['peak_bytes']['device'] // dofs} GPU"
+        else:
+            line += f", halo {step['halo']['bytes'] / 1e6:.2f} MB in {step['halo']['messages']:.0f} messages"
+        print(line, flush=True)
+        return run
+
+    def solve_each(self, names: Iterable[str], *options: str, repeats: int = 1) -> None:
+        for name in names:
+            self.solve(name, *options, repeats=repeats)
+            (self.folder / f"{name}.vtkhdf").unlink()
+
+    def kernels(self) -> None:
+        """Dense products, scatter-add and sparse products."""
+        for command in ("gemm", "scatter"):
+            subprocess.run(["tessera-bench", command], check=True)
+
+    def operators(self) -> None:
+        """The product in each form, and assembly."""
+        bracket = str(cases.bracket_mesh(self.folder, 1.35))
+        for options in (
+            ["--cells", "74"],
+            ["--mesh", bracket, "--refine", "1"],
+            ["--type", "hex8", "--cells", "100"],
+            ["--type", "hex20", "--cells", "60"],
+        ):
+            subprocess.run(["tessera-bench", "apply", *options], check=True)
+
+    def large(self) -> None:
+        """Solves of 1 to 10 million unknowns."""
+        self.solve_each(["cube-34", "cube-74", *cases.LARGE], repeats=self.repeats)
+
+    def huge(self) -> None:
+        """100 million unknowns."""
+        self.solve_each(["cube-161"])
+
+    def hard(self) -> None:
+        """Thin, rubbery, layered and graded models, small and at a million unknowns."""
+        self.solve_each([*cases.HARD_SMALL, *cases.HARD_LARGE], "--solver", "multigrid")
+
+    def ranks(self) -> None:
+        """Iterations and halo traffic against the number of ranks."""
+        for name in ("cube-74", "bracket-1.35"):
+            for ranks in (1, 2, 4, 8):
+                self.solve(name, ranks=ranks)
+
+    def cpu(self) -> None:
+        """Two CPU ranks, against PETSc's GAMG and CalculiX."""
+        self.against_peers("cube-24", "bracket-2", 2, "cpu")
+
+    def peers(self) -> None:
+        """One GPU, against those two on all cores. It takes minutes."""
+        self.against_peers("cube-74", "bracket-1.35", len(os.sched_getaffinity(0)), "cuda")
+
+    def against_peers(self, cube: str, bracket: str, cores: int, backend: str) -> None:
+        ranks = cores if backend == "cpu" else 1
+        ours = solver_seconds(self.solve(cube, "--backend", backend, ranks=ranks, repeats=self.repeats))
+        gamg = ["--backend", "cpu", "--operator", "assembled", "--solver", "petsc", "--", "-pc_type", "gamg"]
+        print(f"GAMG, above, takes {solver_seconds(self.solve(cube, *gamg, ranks=cores)) / ours:.1f} times as long")
+        ours = self.solve(bracket, "--backend", backend, ranks=ranks, repeats=self.repeats)["wall"]
+        theirs = calculix.seconds_for(self.folder / f"{bracket}.vtkhdf", cores)
+        print(f"ccx on {cores} threads takes {theirs:.1f} s, {theirs / ours:.1f} times as long", flush=True)
+
+    def profile(self) -> None:
+        """Each kernel's time and share of the peak memory bandwidth, by Nsight Compute, on the large cube."""
+        time_metric, share_metric = "gpu__time_duration.sum", "dram__throughput.avg.pct_of_peak_sustained_elapsed"
+        log = self.folder / "profile.csv"
+        command = ["ncu", "--csv", "--print-units", "base", "--clock-control", "none", "--cache-control", "none"]
+        command += ["--metrics", f"{time_metric},{share_metric}", "--log-file", str(log), *self.command("cube-74")]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        launches: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
+        for row in csv.DictReader(line for line in log.read_text().splitlines() if line.startswith('"')):
+            name = re.sub(r"void |tessera::|cuda::|<?unnamed>::|for_each_kernel|\([^()]*\)$", "", row["Kernel Name"])
+            launches[row["ID"], name][row["Metric Name"]] = float(row["Metric Value"].replace(",", ""))
+        kernels: dict[str, list[tuple[float, float]]] = defaultdict(list)
+        for (_, name), metrics in launches.items():
+            kernels[name].append((metrics[time_metric] / 1e6, metrics[share_metric]))
+        totals = sorted(((sum(ms for ms, _ in runs), name) for name, runs in kernels.items()), reverse=True)
+        print(f"{len(launches)} launches take {sum(total for total, _ in totals):.1f} ms")
+        for total, name in totals[:24]:
+            share = sum(ms * percent for ms, percent in kernels[name]) / total
+            print(f"{total:7.1f} ms {len(kernels[name]):5} launches {share:3.0f}% of peak  {name[:100]}")
+
+
+GROUPS: dict[str, Callable[[Benchmarks], None]] = {
+    name: getattr(Benchmarks, name)
+    for name in ("kernels", "operators", "large", "huge", "hard", "ranks", "cpu", "peers", "profile")
+}
+
+
+def main() -> None:
+    listing = "\n".join(f"  {name:10} {group.__doc__}" for name, group in GROUPS.items())
+    parser = argparse.ArgumentParser(description=__doc__, epilog=listing, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("groups", nargs="+", choices=GROUPS, metavar="GROUP")
+    parser.add_argument("--folder", type=Path, default=Path("build/benchmark"), help="for meshes and results")
+    parser.add_argument("--repeats", type=int, default=3, help="of each timed solve")
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    print("In brackets: the seconds of read, partition, assemble, setup, solve, recover, write and total.", flush=True)
+    for name in arguments.groups:
+        GROUPS[name](Benchmarks(arguments.folder, arguments.repeats))
+
+
+if __name__ == "__main__":
+    main()
