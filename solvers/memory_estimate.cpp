@@ -6,6 +6,8 @@
 #include <bit>
 #include <cmath>
 
+#include "kernels/quadrature.hpp"
+
 namespace tessera {
 namespace {
 
@@ -29,21 +31,23 @@ double blocks_per_cell(CellType type) {
 }  // namespace
 
 MemoryEstimate estimate_memory(const Mesh& mesh, int width, Backend backend) {
-  double connectivity = 0, quadratic_entries = 0, linear_entries = 0;
+  double connectivity = 0, points = 0, linear_entries = 0;
   for (const CellBlock& block : mesh.blocks) {
+    const ReferenceCell& cell = block.reference();
     const auto cells = static_cast<double>(mesh.comm.sum(block.size()));
-    connectivity += cells * block.reference().node_count;
-    linear_entries += cells * width * width * blocks_per_cell(linear_type(block.reference().shape));
-    if (block.reference().order == 2) quadratic_entries += cells * width * width * blocks_per_cell(block.type);
+    const auto rule = quadrature(cell.shape, stiffness_degree(block.type, false, false));
+    connectivity += cells * cell.node_count;
+    points += cells * (block.type == CellType::tet10 ? 1 : static_cast<double>(rule.weights.size()));
+    linear_entries += cells * width * width * blocks_per_cell(linear_type(cell.shape));
   }
-  // The factors count the arrays that each item takes part in. PETSc's aggregation holds the linear matrix several
-  // times.
-  const auto unknowns = static_cast<double>(mesh.layout.total() * width);
-  const double at_start = 90e6 * mesh.comm.size();
-  const double on_host = at_start + 100 * unknowns + 16 * connectivity + 50 * linear_entries;
-  const double on_device = 220 * unknowns + 6 * connectivity + 20 * linear_entries;
-  if (backend == Backend::cuda) return {on_host, on_device};
-  return {on_host + on_device + (8 + 4.0 / (width * width)) * quadratic_entries, 0};
+  // The factors count the arrays that each item takes part in. The device's peak is in the first Galerkin product, or
+  // else in the solve.
+  const auto nodes = static_cast<double>(mesh.layout.total()), unknowns = nodes * width;
+  const double on_host = 90e6 * mesh.comm.size() + 130 * nodes + 60 * unknowns + 8 * connectivity;
+  const double throughout = 24 * nodes + 50 * unknowns + 14 * connectivity + 72 * points;
+  const double on_device =
+      throughout + std::max(34 * linear_entries, 110 * unknowns + 36 * points + 12 * linear_entries);
+  return backend == Backend::cuda ? MemoryEstimate{on_host, on_device} : MemoryEstimate{on_host + 0.8 * on_device, 0};
 }
 
 bool factorisation_fits(const ElementSystem& system) {

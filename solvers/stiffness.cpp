@@ -33,7 +33,6 @@ Stiffness::Stiffness(const ElementSystem& system, OperatorForm form)
     fixed_entries_ = flagged(system.fixed, system.owned_size());
     diagonal_ = {device, system.owned_size()};
     blocks_ = local_diagonal_blocks(system);
-    make_room(1);
   });
   Halo<double>(device, system.layout, system.width * system.width).add_to_owners(blocks_.data());
   for_each(device, system.layout.owned(),
@@ -80,6 +79,7 @@ void Stiffness::apply(const double* x, double* y, int vectors) {
 void Stiffness::forces(const double* u, double* of_cells, double* of_given) {
   const Device device = system_->device;
   const std::size_t bytes = system_->owned_size() * sizeof(double);
+  make_room(1);
   device.copy(input_.data(), u, bytes);
   matrix_free_.multiply_cells(input_.data(), output_.data());
   device.copy(of_cells, output_.data(), bytes);
@@ -89,6 +89,7 @@ void Stiffness::forces(const double* u, double* of_cells, double* of_given) {
 
 Buffer<double> Stiffness::forces(const Buffer<double>& u) {
   Buffer<double> sum(system_->device, system_->owned_size());
+  make_room(1);
   system_->device.copy(input_.data(), u.data(), sum.bytes());
   matrix_free_.multiply(input_.data(), output_.data());
   system_->device.copy(sum.data(), output_.data(), sum.bytes());

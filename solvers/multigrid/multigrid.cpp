@@ -34,22 +34,22 @@ class Cycle final : public Multigrid {
         comm_(stiffness.system().layout.comm()),
         scale_(scale) {
     const ElementSystem& system = stiffness.system();
-    const bool has_corner_level = system.total_size() > coarse_size && system.is_quadratic();
-    AssembledLevel level = has_corner_level ? add_quadratic_level() : assembled_level(system);
-    const auto entries = [&] { return comm_.sum(level.matrix.rows.values.size()); };
-    const Count most_work = most_work_on_a_level * entries();
-    Recipe recipe = linear_recipe;
-    for (Count all_visits = 1; level.total_size() > coarse_size && add_sparse_level(level, recipe);) {
-      recipe = aggregate_recipe;
-      if (all_visits * recipe.visits * entries() > most_work) recipe.visits = 1;
-      all_visits *= recipe.visits;
+    if (system.total_size() > coarse_size && system.is_quadratic()) {
+      // The finest level comes last, to keep it out of the peak of memory in the Galerkin products.
+      LinearLevel linear = make_linear_level(system);
+      AssembledLevel assembled = assembled_level(linear.system);
+      linear.system.blocks.clear();
+      add_assembled_levels(std::move(assembled), coarse_size);
+      Level finest =
+          smoothed_level(matrix_free_level<Real>(system, stiffness.diagonal_blocks(), scale), quadratic_recipe);
+      finest.to_next = corner_transfer<Real>(system, std::move(linear.supports), linear.system.layout,
+                                             std::move(linear.system.fixed));
+      levels_.insert(levels_.begin(), std::move(finest));
+      sizes_.insert(sizes_.begin(), system.total_size());
+    } else {
+      add_assembled_levels(assembled_level(system), coarse_size);
     }
-
-    const Count owned = level.matrix.columns.owned() * level.matrix.rows.width;
-    append({.visits = 1}, level.total_size(), owned);
-    coarsest_inverse_ = invert_coarsest(level.matrix);
-    coarsest_b_ = {device_, owned};
-    coarsest_x_ = {device_, owned};
+    comm_.together([&] { allocate_vectors(); });
     device_.synchronize();
   }
 
@@ -81,35 +81,26 @@ class Cycle final : public Multigrid {
     Buffer<Real> b, x, spare, work;
   };
 
-  Level& append(Level level, Global size, Count room) {
-    if (!levels_.empty()) room = std::max(room, levels_.back().to_next->room());
-    level.b = {device_, room};
-    level.x = {device_, room};
-    if (level.matrix) {
-      level.spare = {device_, room};
-      level.work = {device_, room};
-    }
-    sizes_.push_back(size);
-    return levels_.emplace_back(std::move(level));
-  }
-
-  Level& append(std::unique_ptr<LevelMatrix<Real>> matrix, Global size, const Recipe& recipe) {
+  static Level smoothed_level(std::unique_ptr<LevelMatrix<Real>> matrix, const Recipe& recipe) {
     const double largest = estimate_largest_eigenvalue(*matrix);
-    const Count room = matrix->room;
-    const Chebyshev smoother{recipe.degree, recipe.lower_bound * largest, upper_bound * largest};
-    return append({std::move(matrix), smoother, recipe.visits}, size, room);
+    return {std::move(matrix), {recipe.degree, recipe.lower_bound * largest, upper_bound * largest}, recipe.visits};
   }
 
-  /// Returns the linear level.
-  AssembledLevel add_quadratic_level() {
-    const ElementSystem& system = stiffness_->system();
-    Level& level = append(matrix_free_level<Real>(system, stiffness_->diagonal_blocks(), scale_), system.total_size(),
-                          quadratic_recipe);
-    LinearLevel linear = make_linear_level(system);
-    AssembledLevel assembled = assembled_level(linear.system);
-    level.to_next =
-        corner_transfer<Real>(system, std::move(linear.supports), linear.system.layout, std::move(linear.system.fixed));
-    return assembled;
+  void add_assembled_levels(AssembledLevel level, Count coarse_size) {
+    const auto entries = [&] { return comm_.sum(level.matrix.rows.values.size()); };
+    const Count most_work = most_work_on_a_level * entries();
+    Recipe recipe = linear_recipe;
+    sizes_.push_back(level.total_size());
+    for (Count all_visits = 1; level.total_size() > coarse_size && add_sparse_level(level, recipe);) {
+      sizes_.push_back(level.total_size());
+      recipe = aggregate_recipe;
+      if (all_visits * recipe.visits * entries() > most_work) recipe.visits = 1;
+      all_visits *= recipe.visits;
+    }
+    levels_.push_back({.visits = 1});
+    coarsest_inverse_ = invert_coarsest(level.matrix);
+    coarsest_b_ = {device_, level.matrix.columns.owned() * level.matrix.rows.width};
+    coarsest_x_ = {device_, coarsest_b_.size()};
   }
 
   /// Replaces `assembled` by the level below it, unless it will not coarsen.
@@ -119,11 +110,25 @@ class Cycle final : public Multigrid {
     if (!tentative) return false;
     const Buffer<double> inverse = inverted_blocks(device_, diagonal_blocks(matrix.rows).data(), matrix.columns.owned(),
                                                    matrix.rows.width, nullptr);
-    Level& level = append(sparse_level<Real>(matrix, inverse, scale_), assembled.total_size(), recipe);
+    Level& level = levels_.emplace_back(smoothed_level(sparse_level<Real>(matrix, inverse, scale_), recipe));
     Coarsening coarsening = coarsen(matrix, std::move(*tentative), inverse, level.smoother.highest / upper_bound);
     assembled.matrix = std::move(coarsening.matrix);
     level.to_next = aggregate_transfer<Real>(coarsening);
     return true;
+  }
+
+  /// A level's ghosts are those of its matrix or those of the transfer to it, whichever is in use.
+  void allocate_vectors() {
+    Count room = 0;
+    for (Level& level : levels_) {
+      room = std::max(room, level.matrix ? level.matrix->room : coarsest_b_.size());
+      level.b = {device_, room};
+      level.x = {device_, room};
+      if (!level.matrix) return;
+      level.spare = {device_, room};
+      level.work = {device_, room};
+      room = level.to_next->room();
+    }
   }
 
   /// Improves a level's x towards A⁻¹b. With `from_zero`, x is not read.
