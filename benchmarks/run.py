@@ -114,10 +114,12 @@ class Benchmarks:
         print(f"ccx on {cores} threads takes {theirs:.1f} s, {theirs / ours:.1f} times as long", flush=True)
 
     def profile(self) -> None:
-        """Each kernel's time and share of the peak memory bandwidth, by Nsight Compute, on the large cube."""
+        """The share of the peak memory bandwidth that each kernel of an iteration reaches, by Nsight Compute."""
         time_metric, share_metric = "gpu__time_duration.sum", "dram__throughput.avg.pct_of_peak_sustained_elapsed"
+        names = "patch_kernel|Relax|MultiplyRows|MultiplyDense|SumOverRow|ShareResidual|Combine|DotTerm"
         log = self.folder / "profile.csv"
-        command = ["ncu", "--csv", "--print-units", "base", "--clock-control", "none", "--cache-control", "none"]
+        command = ["ncu", "--csv", "--print-units", "base", "--clock-control", "none", "--kernel-name-base"]
+        command += ["demangled", "--kernel-name", f"regex:{names}", "--launch-skip", "200", "--launch-count", "90"]
         command += ["--metrics", f"{time_metric},{share_metric}", "--log-file", str(log), *self.command("cube-74")]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         launches: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
@@ -127,14 +129,9 @@ class Benchmarks:
         kernels: dict[str, list[tuple[float, float]]] = defaultdict(list)
         for (_, name), metrics in launches.items():
             kernels[name].append((metrics[time_metric] / 1e6, metrics[share_metric]))
-        totals = sorted(((sum(ms for ms, _ in runs), name) for name, runs in kernels.items()), reverse=True)
-        print(f"{len(launches)} launches take {sum(total for total, _ in totals):.1f} ms")
-        for total, name in totals[:24]:
-            share = sum(ms * percent for ms, percent in kernels[name]) / total
-            print(f"{total:7.1f} ms {len(kernels[name]):5} launches {share:3.0f}% of peak  {name[:100]}")
-
-
-GROUPS: dict[str, Callable[[Benchmarks], None]] = {
+        print("The longest launch of each kernel on the large cube:")
+        for (ms, share), name in sorted(((max(runs), name) for name, runs in kernels.items()), reverse=True):
+            print(f"{ms:7.3f} ms {share:3.0f}% of peak  {name[:100]}")GROUPS: dict[str, Callable[[Benchmarks], None]] = {
     name: getattr(Benchmarks, name)
     for name in ("kernels", "operators", "large", "huge", "hard", "ranks", "cpu", "peers", "profile")
 }

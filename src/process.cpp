@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <thread>
 
 #include "io/hdf5_file.hpp"
@@ -90,6 +91,11 @@ int run_process(const std::function<void(const Communicator&)>& work) {
 double process_seconds() { return std::chrono::duration<double>(Clock::now() - process_start).count(); }
 
 Count peak_host_bytes() {
+  // getrusage() also counts what the parent held when it started this process.
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("VmHWM:")) return std::stoll(line.substr(6)) * 1024;
+  }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   return Count{usage.ru_maxrss} * 1024;
