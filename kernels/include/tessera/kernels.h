@@ -19,6 +19,7 @@ typedef enum {
   TESSERA_OK = 0,
   TESSERA_INTERNAL_FAULT = 1,
   TESSERA_BAD_INPUT = 2,
+  TESSERA_NO_SOLUTION = 3,    /* a singular system, or no convergence */
   TESSERA_OUT_OF_RESOURCE = 4 /* no usable GPU, no memory, or no vendor library */
 } tessera_status;
 
