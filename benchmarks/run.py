@@ -94,7 +94,7 @@ class Benchmarks:
         """Iterations and halo traffic against the number of ranks."""
         for name in ("cube-74", "bracket-1.35"):
             for ranks in (1, 2, 4, 8):
-                self.solve(name, ranks=ranks)
+                self.solve(name, "--no-share-gpu", ranks=ranks)
 
     def cpu(self) -> None:
         """Two CPU ranks, against PETSc's GAMG and CalculiX."""

@@ -5,3 +5,5 @@ add_library(tessera_io STATIC
 target_link_libraries(tessera_io
   PUBLIC tessera_solvers HDF5::HDF5
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus PkgConfig::MUPARSER)
+set_target_properties(tessera_io PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(tessera_io PRIVATE -fno-semantic-interposition)

@@ -23,8 +23,14 @@ std::string extension_of(const std::filesystem::path& path) { return lower_case(
 
 Input read_input(const Communicator& comm, const std::filesystem::path& path) {
   if (extension_of(path) != ".toml") return {read_mesh(comm, path), std::nullopt, {path}};
-  Input input{.files = {path}};
-  Case& description = input.description.emplace(read_case(comm, path));
+  Input input = read_mesh_of(comm, read_case(comm, path));
+  input.files.insert(input.files.begin(), path);
+  return input;
+}
+
+Input read_mesh_of(const Communicator& comm, Case whole_case) {
+  Input input;
+  Case& description = input.description.emplace(std::move(whole_case));
   if (const auto* box = std::get_if<Box>(&description.mesh)) {
     require_room_for(comm, cell_count(*box), description.mesh_origin);
     input.mesh = make_box(comm, *box, "the box");

@@ -17,6 +17,9 @@ struct Input {
 /// Collective. A .toml case with its mesh, or a mesh file.
 Input read_input(const Communicator& comm, const std::filesystem::path& path);
 
+/// Collective. A case, with the mesh that it names.
+Input read_mesh_of(const Communicator& comm, Case whole_case);
+
 /// ".msh", in lower case.
 std::string extension_of(const std::filesystem::path& path);
 

@@ -17,9 +17,12 @@ target_include_directories(tessera_compute PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_compile_definitions(tessera_compute PUBLIC TESSERA_HAVE_CUDA=$<BOOL:${TESSERA_HAVE_CUDA}>)
 target_link_libraries(tessera_compute PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 
-add_library(tessera_kernels SHARED api/blas.cpp api/context.cpp api/dense.cpp api/irregular.cpp)
+add_library(tessera_kernel_api OBJECT api/blas.cpp api/context.cpp api/dense.cpp api/irregular.cpp)
+target_link_libraries(tessera_kernel_api PUBLIC tessera_compute)
+
+add_library(tessera_kernels SHARED)
 target_include_directories(tessera_kernels PUBLIC include)
-target_link_libraries(tessera_kernels PRIVATE tessera_compute)
+target_link_libraries(tessera_kernels PRIVATE tessera_kernel_api)
 target_link_options(tessera_kernels PRIVATE
   $<HOST_LINK:LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map> $<HOST_LINK:LINKER:--no-undefined>)
 set_target_properties(tessera_kernels PROPERTIES
@@ -38,10 +41,10 @@ if(TESSERA_HAVE_CUDA)
   target_include_directories(tessera_nested PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(tessera_nested PRIVATE TESSERA_HAVE_CUDA=1)
 
-  target_sources(tessera_kernels PRIVATE cuda/vendor.cu)
+  target_sources(tessera_kernel_api PRIVATE cuda/vendor.cu)
   set_source_files_properties(cuda/vendor.cu PROPERTIES
     COMPILE_DEFINITIONS TESSERA_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
-  target_link_libraries(tessera_kernels PRIVATE tessera_nested)
+  target_link_libraries(tessera_kernel_api PUBLIC tessera_nested)
 endif()
 
 install(TARGETS tessera_kernels)

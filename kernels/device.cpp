@@ -27,6 +27,7 @@ Device::Device(Backend backend, void* stream) : backend_(backend), stream_(strea
 GpuCensus count_gpus() { return {.count = 0, .why_none = no_cuda}; }
 GpuDescription describe_gpu(int /*ordinal*/) { throw Error(Status::out_of_resource, no_cuda); }
 void use_gpu(int /*ordinal*/) { throw Error(Status::out_of_resource, no_cuda); }
+void copy_anywhere(void* to, const void* from, std::size_t bytes) { Device().copy(to, from, bytes); }
 std::size_t peak_gpu_bytes() { return 0; }
 std::string cuda_version() { return {}; }
 

@@ -77,6 +77,10 @@ GpuCensus count_gpus();
 GpuDescription describe_gpu(int ordinal);
 /// Makes it this process's GPU, and throws unless it can run this build's kernels.
 void use_gpu(int ordinal);
+/// Copies between a caller's arrays, each of which may be on the host or on any GPU, and waits. If both are on the
+/// host, it does not start CUDA.
+void copy_anywhere(void* to, const void* from, std::size_t bytes);
+
 /// The most that this process's arrays have taken on the GPU at one time.
 std::size_t peak_gpu_bytes();
 /// "13.0", or empty in a build without CUDA.

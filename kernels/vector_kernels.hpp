@@ -66,7 +66,8 @@ struct ScaleListed {
   }
 };
 
-/// Uncouples the fixed entries within each row-major block, and copies out the diagonal. An item is a block.
+/// Uncouples the fixed entries within each row-major block, and copies out the diagonal, with 1 for a zero.
+/// An item is a block.
 struct ConstrainBlocks {
   double* blocks;
   double* diagonal;
@@ -77,7 +78,7 @@ struct ConstrainBlocks {
     const Count first = block * width;
     for (int i = 0; i < width; ++i) {
       double* row = blocks + (first + i) * width;
-      diagonal[first + i] = row[i];
+      diagonal[first + i] = row[i] != 0 ? row[i] : 1;
       for (int j = 0; j < width; ++j) {
         if (i != j && (fixed[first + i] != 0 || fixed[first + j] != 0)) row[j] = 0;
       }
@@ -125,17 +126,21 @@ struct MagnitudeTerm {
   TESSERA_HOST_DEVICE double operator()(Count i) const { return std::abs(x[i]); }
 };
 
-/// log₂ x, or 0 where it has none.
+/// log₂ x, or 0 where it has none or the entry is fixed.
 struct LogarithmTerm {
   const double* x;
-  TESSERA_HOST_DEVICE double operator()(Count i) const { return x[i] > 0 ? std::log2(x[i]) : 0; }
+  const std::uint8_t* fixed;
+  TESSERA_HOST_DEVICE double operator()(Count i) const { return x[i] > 0 && fixed[i] == 0 ? std::log2(x[i]) : 0; }
 };
 
-/// 1 for each entry outside [low, high].
+/// 1 for each free entry outside [low, high].
 struct OutlierTerm {
   const double* x;
+  const std::uint8_t* fixed;
   double low, high;
-  TESSERA_HOST_DEVICE double operator()(Count i) const { return x[i] >= low && x[i] <= high ? 0 : 1; }
+  TESSERA_HOST_DEVICE double operator()(Count i) const {
+    return fixed[i] != 0 || (x[i] >= low && x[i] <= high) ? 0 : 1;
+  }
 };
 
 /// 1 for each listed entry that is not zero.

@@ -4,3 +4,5 @@ add_library(tessera_mesh STATIC
   spelling.cpp topology.cpp)
 target_link_libraries(tessera_mesh PUBLIC tessera_compute MPI::MPI_C fmt::fmt)
 target_compile_definitions(tessera_mesh PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+set_target_properties(tessera_mesh PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(tessera_mesh PRIVATE -fno-semantic-interposition)

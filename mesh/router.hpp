@@ -29,11 +29,13 @@ class Router {
 
   /// Takes an answer for each item received, and returns one for each item sent.
   template <class T>
-  [[nodiscard]] std::vector<T> reply(const std::vector<T>& answers) const {
-    std::vector<T> packed = exchange(answers, 1, received_, sent_);
+  [[nodiscard]] std::vector<T> reply(const std::vector<T>& answers, int width = 1) const {
+    std::vector<T> packed = exchange(answers, width, received_, sent_);
     if (slots_.empty()) return packed;
     std::vector<T> ordered(packed.size());
-    parallel_for(std::ssize(slots_), [&](Count i) { ordered[i] = packed[slots_[i]]; });
+    parallel_for(std::ssize(slots_), [&](Count i) {
+      std::copy_n(packed.begin() + Count{slots_[i]} * width, width, ordered.begin() + i * width);
+    });
     return ordered;
   }
 

@@ -1,5 +1,5 @@
 add_library(tessera_solvers STATIC
-  analysis.cpp assembly.cpp body.cpp cell_loads.cpp conditions.cpp early_stop.cpp element_system.cpp krylov.cpp linear_solver.cpp
+  analysis.cpp assembly.cpp body.cpp cell_loads.cpp conditions.cpp diagnosis.cpp early_stop.cpp element_system.cpp krylov.cpp linear_solver.cpp
   matrix_free.cpp memory_estimate.cpp mobility.cpp operator_forms.cpp postprocess.cpp recovery.cpp selection.cpp stiffness.cpp
   supports.cpp surface_loads.cpp
   multigrid/chebyshev.cpp multigrid/coarsening.cpp multigrid/coarsest.cpp multigrid/levels.cpp
@@ -7,3 +7,5 @@ add_library(tessera_solvers STATIC
   multigrid/multigrid.cpp
   petsc/device_vec.cpp petsc/direct.cpp petsc/host_matrix.cpp petsc/petsc.cpp petsc/shell.cpp)
 target_link_libraries(tessera_solvers PUBLIC tessera_mesh PkgConfig::PETSC)
+set_target_properties(tessera_solvers PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(tessera_solvers PRIVATE -fno-semantic-interposition)

@@ -53,7 +53,7 @@ StepResult solve_static(const Body& body, const Step& step, const std::vector<Lo
     return assembling([&] { return Buffer<double>(device, all.first(system.owned_size())); });
   };
   Buffer<double> u = owned(conditions.values);
-  const SolveReport report = solve_linear_system(stiffness, owned(conditions.load), u, options, reporter);
+  const SolveReport report = LinearSolver(stiffness, stiffness, options, reporter).solve(owned(conditions.load), u);
   StepResult result = reporter.timed(
       Phase::recover, [&] { return postprocess(body, step, conditions, probes, complete(stiffness, conditions, u)); });
   result.solve = report;

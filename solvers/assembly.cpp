@@ -3,6 +3,7 @@
 namespace tessera {
 
 BlockMatrix<double> assemble(const ElementSystem& system) {
+  if (system.matrix) return converted<double>(*system.matrix);
   std::vector<Connectivity> blocks;
   blocks.reserve(system.blocks.size());
   for (const ElementBlock& block : system.blocks)

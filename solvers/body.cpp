@@ -86,24 +86,41 @@ std::vector<Count> count_cells(const Body& body) {
   return counts;
 }
 
+/// Collective.
+std::vector<Index> cells_at_nodes(const Mesh& mesh) {
+  std::vector<Index> counts(mesh.node_count());
+  for (const CellBlock& block : mesh.blocks) {
+    for (const Index node : block.nodes) ++counts[node];
+  }
+  mesh.layout.combine(counts);
+  return counts;
+}
+
+/// With two points each way, a lone quad8 can deform without strain, and so can a single row of hex20.
+bool may_hourglass(const ReferenceCell& cell, std::span<const Index> nodes, const std::vector<Index>& cells_at) {
+  return std::ranges::all_of(nodes.subspan(cell.corner_count), [&](Index node) { return cells_at[node] < cell.dim; });
+}
+
 std::vector<CellSet> sort_by_quadrature(const Mesh& mesh, const Formulation& formulation) {
+  const std::vector<Index> cells_at = formulation.reduced_integration ? cells_at_nodes(mesh) : std::vector<Index>();
   std::vector<CellSet> sets;
   for (Index b = 0; b < std::ssize(mesh.blocks); ++b) {
     const CellBlock& block = mesh.blocks[b];
-    CellSet straight{
-        b, stiffness_degree(block.type, false, formulation.axisymmetric()), {}, block.type == CellType::tet10};
-    CellSet curved{b, stiffness_degree(block.type, true, formulation.axisymmetric()), {}};
-    if (formulation.reduced_integration && (block.type == CellType::hex20 || block.type == CellType::quad8)) {
-      straight.degree = curved.degree = 3;
-    }
-    std::vector<std::uint8_t> in_curved_set(block.size());
+    CellSet lean{b, stiffness_degree(block.type, false, formulation.axisymmetric()), {}, block.type == CellType::tet10};
+    CellSet rich{b, stiffness_degree(block.type, true, formulation.axisymmetric()), {}};
+    const bool reduces =
+        formulation.reduced_integration && (block.type == CellType::hex20 || block.type == CellType::quad8);
+    if (reduces) lean.degree = 3;
+    std::vector<std::uint8_t> in_rich_set(block.size());
     parallel_for(block.size(), [&](Count cell) {
-      const bool richer = curved.degree > straight.degree && is_curved(mesh, block.reference(), block.nodes_of(cell));
-      in_curved_set[cell] = richer ? 1 : 0;
+      const auto nodes = block.nodes_of(cell);
+      const bool richer = reduces ? may_hourglass(block.reference(), nodes, cells_at)
+                                  : rich.degree > lean.degree && is_curved(mesh, block.reference(), nodes);
+      in_rich_set[cell] = richer ? 1 : 0;
     });
-    for (CellSet* set : {&straight, &curved}) {
+    for (CellSet* set : {&lean, &rich}) {
       set->cells = parallel_collect<Index>(block.size(), [&](Count cell, std::vector<Index>& cells) {
-        if ((in_curved_set[cell] != 0) == (set == &curved)) cells.push_back(static_cast<Index>(cell));
+        if ((in_rich_set[cell] != 0) == (set == &rich)) cells.push_back(static_cast<Index>(cell));
       });
       if (mesh.comm.any(!set->cells.empty())) sets.push_back(std::move(*set));
     }

@@ -60,13 +60,17 @@ void ElementBlock::form(Device device, const MatrixConsumer& consume) const {
 }
 
 bool ElementSystem::is_quadratic() const {
-  return layout.comm().any(
-      std::ranges::any_of(blocks, [](const ElementBlock& block) { return reference_cell(block.type).order == 2; }));
+  const auto has_midside_nodes = [](const auto& block) { return reference_cell(block.type).order == 2; };
+  return layout.comm().any(std::ranges::any_of(blocks, has_midside_nodes) ||
+                           std::ranges::any_of(*outlines, has_midside_nodes));
 }
 
 ElementSystem make_element_system(Device device, const Body& body, const Conditions& conditions) {
-  ElementSystem system{
-      .device = device, .layout = body.mesh.layout, .width = body.formulation.width(), .box = bounding_box(body.mesh)};
+  ElementSystem system{.device = device,
+                       .layout = body.mesh.layout,
+                       .width = body.formulation.width(),
+                       .dim = body.mesh.dim,
+                       .box = bounding_box(body.mesh)};
   body.mesh.comm.together([&] {
     system.points = {device, body.mesh.points};
     system.fixed = {device, conditions.fixed};

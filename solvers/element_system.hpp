@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "kernels/algebra/block_matrix.hpp"
 #include "kernels/elements.hpp"
 #include "kernels/matrix_free/cell_product.hpp"
 #include "kernels/scatter.hpp"
@@ -36,15 +37,28 @@ struct ElementBlock {
   void form(Device device, const MatrixConsumer& consume) const;
 };
 
+/// The nodes of elements whose matrices are already summed.
+struct ElementOutline {
+  CellType type;
+  Buffer<Index> nodes;
+};
+
+/// It has either blocks or a matrix.
 struct ElementSystem {
   Device device;
   Layout layout;
   int width = 1;               ///< unknowns at a node
+  int dim = 0;                 ///< of the points; 0 if there are none
   BoundingBox box;             ///< of the whole model
   Buffer<Point> points;        ///< of the local nodes
   Buffer<std::uint8_t> fixed;  ///< `width` for each local node
   std::vector<ElementBlock> blocks;
   Buffer<MaterialConstants> constants;
+
+  std::shared_ptr<const BlockMatrix<double>> matrix;  ///< this rank's part, over its local nodes
+  /// Of the matrix's elements, for the linear level. A node that is in none of a known type is a point1.
+  std::shared_ptr<const std::vector<ElementOutline>> outlines = std::make_shared<std::vector<ElementOutline>>();
+  bool is_symmetric = true;
 
   /// This rank's own unknowns, and those with the ghosts'.
   [[nodiscard]] Count owned_size() const { return layout.owned() * width; }

@@ -44,6 +44,26 @@ PetscErrorCode report_progress(KSP /*ksp*/, PetscInt iteration, double norm, voi
   });
 }
 
+/// Lends the KSP a monitor, and leaves it as it was, ready for another solve.
+class SolveScope {
+ public:
+  SolveScope(KSP ksp, Monitor& monitor) : ksp_(ksp) {
+    check(KSPGetTolerances(ksp, &relative_, &absolute_, &divergence_, &most_iterations_));
+    check(KSPMonitorSet(ksp, report_progress, &monitor, nullptr));
+  }
+  SolveScope(const SolveScope&) = delete;
+  SolveScope& operator=(const SolveScope&) = delete;
+  ~SolveScope() {
+    static_cast<void>(KSPMonitorCancel(ksp_));
+    static_cast<void>(KSPSetTolerances(ksp_, relative_, absolute_, divergence_, most_iterations_));
+  }
+
+ private:
+  KSP ksp_;
+  double relative_ = 0, absolute_ = 0, divergence_ = 0;
+  PetscInt most_iterations_ = 0;
+};
+
 /// The state after a round.
 struct Measures {
   double residual = 1;          // ‖r‖ / ‖b‖
@@ -76,7 +96,8 @@ class Refinement {
     scaled_b_norm_ = scaled_residual_norm();
   }
 
-  Convergence run(double rtol, const std::string& advice, Monitor& monitor) {
+  Convergence run(const Demand& demand, Monitor& monitor) {
+    const double rtol = demand.rtol;
     double tolerance = 0, absolute = 0, divergence = 0;
     PetscInt most_iterations = 0;
     check(KSPGetTolerances(ksp_, &tolerance, &absolute, &divergence, &most_iterations));
@@ -90,18 +111,14 @@ class Refinement {
       // is short there, and may see only a small part of the error.
       const bool exhausted = now.roundings <= 4 && now.change <= 1e-3 * rtol;
       const bool settled = round > 2 && (now.change <= rtol || now.change > before.change / 2);
-      if (now.wanted <= rtol || (now.worst <= rtol && (stalled || exhausted || last))) {
-        return {iterations_, now.residual, false};
+      const bool is_met = now.wanted <= rtol || (now.worst <= rtol && (stalled || exhausted || last));
+      if (is_met && !demand.polish) return {iterations_, now.residual, false};
+      if (is_met ? now.change <= rtol || settled || last
+                 : now.at_floor() && round > 1 && (exhausted || (stalled && settled) || last)) {
+        return accept(now, !is_met, *monitor.reporter);
       }
-      if (now.at_floor() && round > 1 && (exhausted || (stalled && settled) || last)) {
-        return accept_floor(now, *monitor.reporter);
-      }
-      if (last) throw not_converged(now, rtol, advice);
-      if (now.at_floor()) {
-        tolerance = round == 1 ? 0.05 : 1e-3;
-      } else {
-        tolerance = stalled ? std::max(tolerance / 100, 1e-14) : std::clamp(0.5 * rtol / now.wanted, 1e-14, 0.1);
-      }
+      if (last) throw not_converged(now, rtol, demand.advice);
+      tolerance = is_met ? 1e-3 : next_tolerance(now, round, stalled ? tolerance / 100 : 0.5 * rtol / now.wanted);
       before = now;
       monitor.iterations_before = iterations_;
       monitor.ratio_before = now.residual;
@@ -111,6 +128,11 @@ class Refinement {
   void write_solution(double* u) const { for_each(device_, u_.size(), Combine{u, 1 / scale_, u_.data()}); }
 
  private:
+  static double next_tolerance(const Measures& now, int round, double needed) {
+    if (now.at_floor()) return round == 1 ? 0.05 : 1e-3;
+    return std::clamp(needed, 1e-14, 0.1);
+  }
+
   [[nodiscard]] double norm_of(const double* x) const {
     return std::sqrt(comm_.sum(sum_over(device_, u_.size(), DotTerm{x, x})));
   }
@@ -154,7 +176,8 @@ class Refinement {
     return now;
   }
 
-  [[nodiscard]] Convergence accept_floor(const Measures& now, Reporter& reporter) const {
+  /// Once the corrections have settled.
+  [[nodiscard]] Convergence accept(const Measures& now, bool at_floor, Reporter& reporter) const {
     if (now.change > ruinous_noise || now.residual >= std::max(1.0, now.forces / 10)) {
       throw Error(Status::no_solution,
                   "the model is singular to double precision: rounding alone changes the answer by over 1%. Look for a "
@@ -163,10 +186,14 @@ class Refinement {
     }
     if (now.change > notable_noise)
       reporter.warn(fmt::format("rounding limits the solution's accuracy to about {:.0e}", now.change));
-    return {iterations_, now.residual, true};
+    return {iterations_, now.residual, at_floor};
   }
 
   [[nodiscard]] Error not_converged(const Measures& now, double rtol, const std::string& advice) const {
+    if (reason_ == KSP_DIVERGED_INDEFINITE_MAT || reason_ == KSP_DIVERGED_INDEFINITE_PC) {
+      return {Status::no_solution,
+              "the solve did not converge: the matrix is indefinite, or singular to double precision. " + advice};
+    }
     return {
         Status::no_solution,
         fmt::format("the solve did not converge: after {} iterations the residual is {:.1e}, against --rtol {:g}{}. {}",
@@ -209,9 +236,8 @@ Convergence solve_to_tolerance(KSP ksp, Stiffness& stiffness, const Buffer<doubl
   Refinement refinement(ksp, stiffness, load, u, std::scalbn(1.0, -std::clamp(std::ilogb(size), -1000, 1000)));
   const EarlyStop early_stop(ksp, stiffness, demand.give_up_on_stall);
   Monitor monitor{&reporter, demand.rtol};
-  check(KSPMonitorSet(ksp, report_progress, &monitor, nullptr));
-  const Convergence convergence = refinement.run(demand.rtol, demand.advice, monitor);
-  check(KSPMonitorCancel(ksp));
+  const SolveScope scope(ksp, monitor);
+  const Convergence convergence = refinement.run(demand, monitor);
   refinement.write_solution(u.data());
   return convergence;
 }

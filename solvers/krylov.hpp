@@ -11,6 +11,8 @@ struct Demand {
   double rtol;
   std::string advice;  ///< for the error, if the solver merely runs out of iterations
   bool give_up_on_stall = false;
+  /// Goes on until the corrections settle. A factor of a slender part can leave a large error under a small residual.
+  bool polish = false;
 };
 
 struct Convergence {

@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "kernels/vector_kernels.hpp"
 #include "solvers/krylov.hpp"
 #include "solvers/memory_estimate.hpp"
 #include "solvers/petsc/direct.hpp"
@@ -28,129 +29,148 @@ SolverKind choose_solver(const SolverOptions& options, Global unknowns) {
                                              pc_type, solver_kind_names[static_cast<int>(asked)]));
 }
 
+PetscInt most_iterations(SolverKind kind) {
+  if (kind == SolverKind::direct) return 100;
+  return kind == SolverKind::multigrid ? 2000 : 10'000;
+}
+
+bool has_negative_diagonal(const Stiffness& stiffness) {
+  const ElementSystem& system = stiffness.system();
+  const OutlierTerm term{stiffness.diagonal().data(), system.fixed.data(), 0, std::numeric_limits<double>::infinity()};
+  return system.layout.comm().any(sum_over(system.device, system.owned_size(), term) > 0);
+}
+
+}  // namespace
+
 /// A KSP with its preconditioner set up.
-class Solver {
+class LinearSolver::Attempt {
  public:
-  Solver(Stiffness& stiffness, SolverKind kind, Precision least, const SolverOptions& options, Reporter& reporter)
-      : shell_(make_shell_matrix(stiffness)) {
-    const ElementSystem& system = stiffness.system();
+  explicit Attempt(const LinearSolver& owner) : shell_(make_shell_matrix(*owner.stiffness_)) {
+    const ElementSystem& system = owner.stiffness_->system();
+    const SolverKind kind = owner.report_.solver;
+    // A factor of a caller's matrix may be indefinite, which conjugate gradients cannot take.
+    const bool is_definite = system.is_symmetric && !(system.matrix && kind == SolverKind::direct);
+    const std::string method = petsc_option("-ksp_type"), pc_type = petsc_option("-pc_type");
     PC pc = nullptr;
     check(KSPCreate(system.layout.comm().get(), ksp_.put()));
+    if (!petsc_prefix().empty()) check(KSPSetOptionsPrefix(ksp_, petsc_prefix().c_str()));
     check(KSPGetPC(ksp_, &pc));
-    const std::string method = petsc_option("-ksp_type");
-    check(KSPSetType(ksp_, KSPCG));
+    check(KSPSetType(ksp_, is_definite ? KSPCG : KSPFGMRES));
     if (method.empty() || method == KSPCG) check(KSPSetNormType(ksp_, KSP_NORM_UNPRECONDITIONED));
     // The residual of conjugate gradients may rise far before it falls, so growth alone is no divergence.
-    check(KSPSetTolerances(ksp_, options.rtol, 0, 1e12, most_iterations(kind)));
+    check(KSPSetTolerances(ksp_, owner.options_.rtol, 0, 1e12, most_iterations(kind)));
 
     if (kind == SolverKind::multigrid) {
-      multigrid_ = make_multigrid(stiffness, options.coarse_size, least);
+      multigrid_ = make_multigrid(*owner.symmetric_, owner.options_.coarse_size, owner.least_);
       set_shell_preconditioner(pc, system.device, *multigrid_, "Tessera multigrid");
-      reporter.note(fmt::format("multigrid: levels of {} unknowns", fmt::join(multigrid_->sizes(), ", ")));
-      check(KSPSetOperators(ksp_, shell_, shell_));
-    } else {
-      const std::string pc_type = petsc_option("-pc_type");
-      if (pc_type != PCJACOBI && pc_type != PCNONE) assembled_ = to_petsc(stiffness);
-      check(KSPSetOperators(ksp_, shell_, assembled_ != nullptr ? assembled_ : shell_));
-      if (kind == SolverKind::direct) use_cholesky(pc);
+      owner.reporter_->note(fmt::format("multigrid: levels of {} unknowns", fmt::join(multigrid_->sizes(), ", ")));
+    } else if (pc_type != PCJACOBI && pc_type != PCNONE) {
+      assembled_ = to_petsc(*owner.stiffness_);
     }
+    check(KSPSetOperators(ksp_, shell_, assembled_ != nullptr ? assembled_ : shell_));
+    if (kind == SolverKind::direct) use_factorisation(pc, system.is_symmetric ? PCCHOLESKY : PCLU);
     check(KSPSetFromOptions(ksp_), Status::bad_input);
+    const bool counts_pivots =
+        system.is_symmetric && !is_definite && pc_type.empty() && petsc_option("-pc_factor_mat_solver_type").empty();
+    if (counts_pivots) count_negative_pivots(pc);
     set_up(pc);
+    is_indefinite_ = counts_pivots && has_negative_pivots(pc);
   }
 
   [[nodiscard]] KSP ksp() const { return ksp_; }
   [[nodiscard]] int levels() const { return multigrid_ ? static_cast<int>(multigrid_->sizes().size()) : 1; }
-
   [[nodiscard]] Precision precision() const { return multigrid_ ? multigrid_->precision() : Precision::full; }
   [[nodiscard]] int iterations() const {
     PetscInt count = 0;
     check(KSPGetTotalIterations(ksp_, &count));
     return static_cast<int>(count);
   }
+  [[nodiscard]] bool is_indefinite() const { return is_indefinite_; }
 
  private:
-  static PetscInt most_iterations(SolverKind kind) {
-    if (kind == SolverKind::direct) return 100;
-    return kind == SolverKind::multigrid ? 2000 : 10'000;
-  }
-
   std::unique_ptr<Multigrid> multigrid_;
   OwnedMat shell_, assembled_;
   OwnedKsp ksp_;
+  bool is_indefinite_ = false;
 };
 
-/// Tries one solver after another.
-class Attempts {
- public:
-  Attempts(Stiffness& stiffness, const SolverOptions& options, Reporter& reporter)
-      : stiffness_(&stiffness),
-        options_(options),
-        reporter_(&reporter),
-        report_{.form = stiffness.form(), .solver = choose_solver(options, stiffness.system().total_size())},
-        may_factor_(options.solver == SolverKind::automatic && report_.solver == SolverKind::multigrid &&
-                    factorisation_fits(stiffness.system())) {}
+LinearSolver::LinearSolver(Stiffness& stiffness, const Stiffness& symmetric, const SolverOptions& options,
+                           Reporter& reporter)
+    : stiffness_(&stiffness),
+      symmetric_(&symmetric),
+      options_(options),
+      reporter_(&reporter),
+      report_{.form = stiffness.form(), .solver = choose_solver(options, stiffness.system().total_size())},
+      may_factor_(options.solver == SolverKind::automatic && report_.solver == SolverKind::multigrid &&
+                  factorisation_fits(stiffness.system())) {
+  report_.indefinite = has_negative_diagonal(stiffness);
+  if (!report_.indefinite || report_.solver != SolverKind::multigrid) return;
+  if (!may_factor_) {
+    throw Error(
+        Status::no_solution,
+        "the matrix has a negative diagonal entry, so it is indefinite or has the wrong sign. Multigrid needs a "
+        "positive definite one; the direct solver takes any");
+  }
+  report_.solver = SolverKind::direct;
+}
 
-  SolveReport run(const Buffer<double>& load, Buffer<double>& u) {
-    for (Precision least = Precision::single;; least = Precision::full) {
-      std::optional<Solver> solver;
-      try {
-        reporter_->timed(Phase::setup,
-                         [&] { solver.emplace(*stiffness_, report_.solver, least, options_, *reporter_); });
-        report_.precision = solver->precision();
-        reporter_->timed(Phase::solve, [&] { solve(*solver, load, u); });
-        return report_;
-      } catch (const Error& error) {
-        // A failure to converge is found by reductions, so every rank is here.
-        if (!solver) report_.precision = Precision::full;  // the set-up is in double anyway
-        if (error.status() != Status::no_solution || !has_fallback()) throw;
-        if (solver) report_.iterations += solver->iterations();
+LinearSolver::~LinearSolver() = default;
+
+SolveReport LinearSolver::solve(const Buffer<double>& load, Buffer<double>& u) {
+  for (report_.iterations = 0;; fall_back()) {
+    const int before = attempt_ ? attempt_->iterations() : 0;
+    try {
+      if (!attempt_) {
+        report_.precision = Precision::full;  // a failure of the set-up is one in double
+        attempt_ = reporter_->timed(Phase::setup, [&] { return std::make_unique<Attempt>(*this); });
+        report_.precision = attempt_->precision();
+        report_.indefinite = report_.indefinite || attempt_->is_indefinite();
+        ++setups_;
       }
-      report_.fallback = true;
-      if (report_.precision == Precision::single) {
-        reporter_->note("multigrid stalled in single precision: falling back to double");
-      } else {
-        reporter_->note("multigrid stalled: falling back to the direct solver");
-        report_.solver = SolverKind::direct;
-      }
+      reporter_->timed(Phase::solve, [&] { converge(load, u); });
+      return report_;
+    } catch (const Error& error) {
+      // A failure to converge is found by reductions, so every rank is here.
+      if (error.status() != Status::no_solution || !has_fallback()) throw;
+      if (attempt_) report_.iterations += attempt_->iterations() - before;
     }
   }
+}
 
- private:
-  [[nodiscard]] bool has_fallback() const {
-    return report_.solver == SolverKind::multigrid && (report_.precision == Precision::single || may_factor_);
+bool LinearSolver::has_fallback() const {
+  return report_.solver == SolverKind::multigrid && (report_.precision == Precision::single || may_factor_);
+}
+
+void LinearSolver::fall_back() {
+  attempt_.reset();
+  report_.fallback = true;
+  if (report_.precision == Precision::single) {
+    reporter_->note("multigrid stalled in single precision: falling back to double");
+    least_ = Precision::full;
+  } else {
+    reporter_->note("multigrid stalled: falling back to the direct solver");
+    report_.solver = SolverKind::direct;
   }
+}
 
-  void solve(const Solver& solver, const Buffer<double>& load, Buffer<double>& u) {
-    const char* advice =
-        report_.solver == SolverKind::direct
-            ? "The model is nearly singular: look for a very slender part, or one that only a far softer one holds"
-            : "Try --solver direct, or a mesh with better-shaped cells";
-    const Traffic before = traffic_so_far();
-    const Convergence result =
-        solve_to_tolerance(solver.ksp(), *stiffness_, load, u, {options_.rtol, advice, has_fallback()}, *reporter_);
-    const auto per_iteration = [&](Count amount) {
-      return static_cast<double>(stiffness_->system().layout.comm().max(amount)) / std::max(result.iterations, 1);
-    };
-    report_.halo_bytes = per_iteration(traffic_so_far().bytes - before.bytes);
-    report_.halo_messages = per_iteration(traffic_so_far().messages - before.messages);
-    report_.levels = solver.levels();
-    report_.iterations += result.iterations;
-    report_.residual = result.residual;
-    report_.at_rounding_floor = result.at_rounding_floor;
-  }
-
-  Stiffness* stiffness_;
-  SolverOptions options_;
-  Reporter* reporter_;
-  SolveReport report_;
-  bool may_factor_;
-};
-
-}  // namespace
-
-SolveReport solve_linear_system(Stiffness& stiffness, const Buffer<double>& load, Buffer<double>& u,
-                                const SolverOptions& options, Reporter& reporter) {
-  return Attempts(stiffness, options, reporter).run(load, u);
+void LinearSolver::converge(const Buffer<double>& load, Buffer<double>& u) {
+  const char* advice =
+      report_.solver == SolverKind::direct
+          ? "The model is nearly singular: look for a very slender part, or one that only a far softer one holds"
+          : "Try the direct solver, or a mesh with better-shaped cells";
+  const Traffic before = traffic_so_far();
+  const Convergence result =
+      solve_to_tolerance(attempt_->ksp(), *stiffness_, load, u,
+                         {options_.rtol, advice, has_fallback(), report_.solver == SolverKind::direct}, *reporter_);
+  const auto per_iteration = [&](Count amount) {
+    return static_cast<double>(stiffness_->system().layout.comm().max(amount)) / std::max(result.iterations, 1);
+  };
+  report_.halo_bytes = per_iteration(traffic_so_far().bytes - before.bytes);
+  report_.halo_messages = per_iteration(traffic_so_far().messages - before.messages);
+  report_.levels = attempt_->levels();
+  report_.iterations += result.iterations;
+  report_.residual = result.residual;
+  report_.at_rounding_floor = result.at_rounding_floor;
 }
 
 }  // namespace tessera

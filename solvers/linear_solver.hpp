@@ -30,13 +30,42 @@ struct SolveReport {
   int iterations = 0;  ///< those of abandoned attempts too
   double residual = 0;
   bool at_rounding_floor = false;
+  bool indefinite = false;
   Precision precision = Precision::full;     ///< of the preconditioner
   double halo_bytes = 0, halo_messages = 0;  ///< that the busiest rank sent, for each iteration
 };
 
-/// Collective. Solves K u = load at the free entries of u, whose fixed entries hold their values and whose others are
-/// 0. Both hold the owned entries. Throws unless it converges.
-SolveReport solve_linear_system(Stiffness& stiffness, const Buffer<double>& load, Buffer<double>& u,
-                                const SolverOptions& options, Reporter& reporter);
+/// Tries one solver after another, and keeps the one that works for later loads. Everything is collective.
+class LinearSolver {
+ public:
+  /// Multigrid is built on `symmetric`, which is the stiffness itself or its symmetric part. All must outlive it.
+  LinearSolver(Stiffness& stiffness, const Stiffness& symmetric, const SolverOptions& options, Reporter& reporter);
+  LinearSolver(const LinearSolver&) = delete;
+  LinearSolver& operator=(const LinearSolver&) = delete;
+  ~LinearSolver();
+
+  /// Solves K u = load at the free entries of u, whose fixed entries hold their values and whose others are 0. Both
+  /// hold the owned entries. Throws unless it converges.
+  SolveReport solve(const Buffer<double>& load, Buffer<double>& u);
+
+  [[nodiscard]] int setups() const { return setups_; }
+
+ private:
+  class Attempt;
+
+  [[nodiscard]] bool has_fallback() const;
+  void fall_back();
+  void converge(const Buffer<double>& load, Buffer<double>& u);
+
+  Stiffness* stiffness_;
+  const Stiffness* symmetric_;
+  SolverOptions options_;
+  Reporter* reporter_;
+  SolveReport report_;
+  bool may_factor_;
+  Precision least_ = Precision::single;
+  std::unique_ptr<Attempt> attempt_;
+  int setups_ = 0;
+};
 
 }  // namespace tessera

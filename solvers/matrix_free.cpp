@@ -1,6 +1,6 @@
 #include "solvers/matrix_free.hpp"
 
-#include "kernels/algebra/block_matrix.hpp"
+#include "kernels/algebra/smoothing.hpp"
 #include "kernels/matrix_free/stored_product.hpp"
 
 namespace tessera {
@@ -9,6 +9,12 @@ template <class Real>
 MatrixFree<Real>::MatrixFree(const ElementSystem& system, double scale)
     : device_(system.device), halo_(device_, system.layout, system.width) {
   system.layout.comm().together([&] {
+    if constexpr (std::is_same_v<Real, double>) {
+      matrix_ = system.matrix;
+      matrix_factor_ = scale;
+    } else if (system.matrix) {
+      matrix_ = std::make_shared<BlockMatrix<Real>>(converted<Real>(*system.matrix, scale));
+    }
     const std::vector<MaterialConstants> constants = system.constants.download();
     for (const ElementBlock& block : system.blocks) {
       if (block.cells && block.groups) {
@@ -31,6 +37,7 @@ void MatrixFree<Real>::multiply(Real* x, Real* y, bool with_given) {
   for (const Cells& cells : cells_) cells.product.add(cells.border, cells.middle, x, y);
   halo_.finish_update(x);
   for (const Cells& cells : cells_) cells.product.add(0, cells.border, x, y);
+  if (matrix_) CycleKernels<Real>::multiply(*matrix_, x, y, matrix_factor_, y);
   if (with_given) {
     for (const Given& given : given_) add_stored_products(device_, given.elements, x, y);
   }

@@ -14,7 +14,8 @@ class MatrixFree {
 
   /// y = K x. Both have room for the ghosts, but only their owned entries count.
   void multiply(Real* x, Real* y) { multiply(x, y, true); }
-  /// The same for the cells alone, and then for the given matrices alone, with the ghosts that the first left in x.
+  /// The same for the cells or the assembled matrix alone, and then for the given matrices alone, with the ghosts that
+  /// the first left in x.
   void multiply_cells(Real* x, Real* y) { multiply(x, y, false); }
   void multiply_given(const Real* x, Real* y);
 
@@ -34,6 +35,8 @@ class MatrixFree {
   Halo<Real> halo_;
   std::vector<Cells> cells_;
   std::vector<Given> given_;
+  std::shared_ptr<const BlockMatrix<Real>> matrix_;
+  Real matrix_factor_ = 1;
 };
 
 }  // namespace tessera

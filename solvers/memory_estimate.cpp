@@ -56,7 +56,7 @@ bool factorisation_fits(const ElementSystem& system) {
   const double available = comm.size() * comm.min(machine / node_placement(comm).size);
   // Nested dissection fills in n^(4/3) entries of a solid, and about n of a plane.
   const auto unknowns = static_cast<double>(system.total_size());
-  const bool is_solid = reference_cell(system.blocks.front().type).dim == 3;
+  const bool is_solid = system.dim != 2;
   return (3000 + (is_solid ? 220 * std::cbrt(unknowns) : 0)) * unknowns < available / 2;
 }
 

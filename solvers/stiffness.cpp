@@ -8,6 +8,7 @@ namespace tessera {
 namespace {
 
 Buffer<double> local_diagonal_blocks(const ElementSystem& system) {
+  if (system.matrix) return diagonal_blocks(*system.matrix);
   Buffer<double> blocks = zeros<double>(system.device, system.local_size() * system.width);
   for (const ElementBlock& block : system.blocks) {
     if (block.cells) {

@@ -1,7 +1,25 @@
+add_library(tessera_team STATIC gpu_team.cpp)
+target_link_libraries(tessera_team PUBLIC tessera_mesh)
+set_target_properties(tessera_team PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+# libtessera: the solver's C interface and the kernels'. Nothing else is exported.
+add_library(tessera_library SHARED
+  api/arguments.cpp api/batches.cpp api/given_matrix.cpp api/mesh_arrays.cpp api/model_calls.cpp api/numbering.cpp
+  api/petsc_calls.cpp api/session.cpp api/solver.cpp api/solver_calls.cpp)
+target_include_directories(tessera_library PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/kernels/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_definitions(tessera_library PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_link_libraries(tessera_library PUBLIC MPI::MPI_C PRIVATE tessera_kernel_api tessera_io tessera_team)
+target_link_options(tessera_library PRIVATE
+  $<HOST_LINK:LINKER:--version-script=${PROJECT_SOURCE_DIR}/kernels/api/exports.map> $<HOST_LINK:LINKER:--no-undefined>)
+set_target_properties(tessera_library PROPERTIES OUTPUT_NAME tessera
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
 add_library(tessera_program STATIC
   backend_choice.cpp describe_input.cpp info_command.cpp launcher.cpp log.cpp mesh_commands.cpp process.cpp
   solve_command.cpp thread_choice.cpp)
-target_link_libraries(tessera_program PUBLIC tessera_io PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(tessera_program PUBLIC tessera_io tessera_team PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(tessera_program PUBLIC TESSERA_VERSION="${PROJECT_VERSION}")
 string(REPLACE ";" " " architectures "${CMAKE_CUDA_ARCHITECTURES}")
 set_source_files_properties(info_command.cpp PROPERTIES

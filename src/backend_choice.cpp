@@ -4,15 +4,13 @@
 
 namespace tessera {
 
-PendingBackend::PendingBackend(const Communicator& comm, BackendRequest request) : comm_(comm), request_(request) {
+PendingBackend::PendingBackend(const GpuTeam& team, BackendRequest request) : team_(&team), request_(request) {
   if (request == BackendRequest::cpu) return;
-  placement_ = node_placement(comm);
   // Both policies: if no thread can be had, get() does the work.
-  gpu_count_ = std::async(std::launch::async | std::launch::deferred, [placement = placement_] {
+  opened_ = std::async(std::launch::async | std::launch::deferred, [gpu = team.gpu()] {
     const GpuCensus gpus = count_gpus();
     if (gpus.count == 0) throw Error(Status::out_of_resource, gpus.why_none);
-    use_gpu(gpu_for(placement, gpus.count));
-    return gpus.count;
+    use_gpu(gpu);
   });
 }
 
@@ -23,11 +21,10 @@ const BackendChoice& PendingBackend::get() {
 
 BackendChoice PendingBackend::choose() {
   if (request_ == BackendRequest::cpu) return {Device(), "as --backend asks"};
-  int gpus = 1;
   try {
-    comm_.together([&] {
-      gpus = gpu_count_.get();
-      use_gpu(gpu_for(placement_, gpus));  // each thread has its own current GPU
+    team_->leaders().together([&] {
+      opened_.get();
+      use_gpu(team_->gpu());  // each thread has its own current GPU
     });
   } catch (const Error& error) {
     if (request_ == BackendRequest::automatic) return {Device(), fmt::format("since {}", error.what())};
@@ -35,16 +32,18 @@ BackendChoice PendingBackend::choose() {
                 fmt::format("--backend cuda has no GPU to use: {}. Run on nodes with GPUs, or use --backend cpu",
                             error.what()));
   }
-  const auto sharing = comm_.max<Count>((placement_.size + gpus - 1) / gpus);
-  return {
-      Device(Backend::cuda),
-      fmt::format("{}: {}{}", request_ == BackendRequest::cuda ? "as --backend asks" : "since every rank has a GPU",
-                  describe_gpu(gpu_for(placement_, gpus)).name,
-                  sharing > 1 ? fmt::format(" ({} ranks take turns on one; a rank a GPU is faster)", sharing) : "")};
+  const Count sharing = team_->leaders().max<Count>(team_->ranks_on_gpu());
+  const char* how = team_->leaders().any(team_->members().size() > 1)
+                        ? " ({} ranks share one, so one of them does their work)"
+                        : " ({} ranks take turns on one, which is slow)";
+  return {Device(Backend::cuda),
+          fmt::format("{}: {}{}", request_ == BackendRequest::cuda ? "as --backend asks" : "since every rank has a GPU",
+                      describe_gpu(team_->gpu()).name, sharing > 1 ? fmt::format(fmt::runtime(how), sharing) : "")};
 }
 
 BackendChoice choose_backend(const Communicator& comm, BackendRequest request) {
-  return PendingBackend(comm, request).get();
+  const GpuTeam team(comm, request, false);
+  return PendingBackend(team, request).get();
 }
 
 }  // namespace tessera

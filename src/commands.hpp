@@ -24,6 +24,8 @@ struct SolveOptions {
   InputOptions input;
   std::filesystem::path folder;
   BackendRequest backend = BackendRequest::automatic;
+  bool share_gpu = true;
+  std::optional<int> threads;
   SolverOptions solver;
   std::vector<std::string> petsc;
 };

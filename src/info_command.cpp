@@ -21,11 +21,11 @@ std::string rank_line(const Communicator& comm) {
   std::array<char, MPI_MAX_PROCESSOR_NAME> host{};
   int length = 0;
   MPI_Get_processor_name(host.data(), &length);
-  const NodePlacement placement = node_placement(comm);
+  const GpuTeam team(comm, BackendRequest::automatic, false);
   const GpuCensus gpus = count_gpus();
   const std::string start = fmt::format("rank {} on {}: ", comm.rank(), host.data());
   if (gpus.count == 0) return start + "the CPU, since " + gpus.why_none;
-  const int ordinal = gpu_for(placement, gpus.count);
+  const int ordinal = team.gpu();
   try {
     use_gpu(ordinal);
   } catch (const Error& error) {

@@ -28,6 +28,7 @@ void add_solve_options(CLI::App& solve, SolveOptions& options) {
   add_choice(solve, "--operator", options.solver.form, operator_form_names, "How the stiffness is stored");
   add_choice(solve, "--solver", options.solver.solver, solver_kind_names,
              "auto is direct if small, else multigrid with direct in reserve; petsc is whatever its options say");
+  solve.add_flag("!--no-share-gpu", options.share_gpu, "Let each rank work, also where several have one GPU");
   solve.add_option("--rtol", options.solver.rtol, "The relative residual to reach")->capture_default_str();
   solve
       .add_option("--coarse-size", options.solver.coarse_size,
@@ -54,11 +55,10 @@ void run(const Communicator& comm, const std::vector<std::string>& arguments) {
   mesh.add_option("OUTPUT", output, "The .msh file to write")->required();
   mesh.add_flag("--binary", binary, "Write binary, which is faster to read");
   app.add_subcommand("info", "Show versions, back ends, and the GPU that each rank would take");
-  std::optional<int> threads;
   for (CLI::App* command : {&solve, &check, &mesh}) {
     command
         ->add_option_function<int>(
-            "--threads", [&](int count) { threads = count; },
+            "--threads", [&](int count) { options.threads = count; },
             "Host threads on each rank (default: OMP_NUM_THREADS, or the rank's share of the cores)")
         ->check(CLI::Range(1, most_threads));
   }
@@ -75,7 +75,7 @@ void run(const Communicator& comm, const std::vector<std::string>& arguments) {
     throw Error(Status::bad_input, "--rtol must be above 0 and below 1");
   if (options.solver.coarse_size < 1) throw Error(Status::bad_input, "--coarse-size must be 1 or more");
 
-  if (threads) start_threads(comm, threads);
+  if (options.threads) start_threads(comm, options.threads);
 
   Log log(comm.is_root() ? stdout : nullptr, Log::style_of_stdout());
   if (solve.parsed()) {

@@ -53,18 +53,22 @@ bool all_arrive(MPI_Comm comm, std::chrono::milliseconds patience) {
   return false;
 }
 
-int report(const Error& error, MPI_Comm reserved) {
+/// Returns the job's status. A rank with no failure waits asleep, since it may have had no work.
+int finish(const std::optional<Error>& failure, MPI_Comm reserved) {
+  using namespace std::chrono_literals;
   const Communicator comm(reserved);
-  // Lower ranks give up first, so that of several that fail alone, one speaks.
-  const bool together = all_arrive(reserved, std::chrono::milliseconds(3000 + 3000 * comm.rank() / comm.size()));
   static_cast<void>(std::fflush(stdout));
-  if (!together) {
-    fmt::print(stderr, "tessera: error on rank {}: {}\n", comm.rank(), error.what());
-    MPI_Abort(MPI_COMM_WORLD, static_cast<int>(error.status()));
+  // Lower ranks give up first, so that of several that fail alone, one speaks.
+  const std::chrono::milliseconds patience =
+      failure ? 3000ms + 3000ms * comm.rank() / comm.size() : std::chrono::years(10);
+  if (!all_arrive(reserved, patience) && failure) {
+    fmt::print(stderr, "tessera: error on rank {}: {}\n", comm.rank(), failure->what());
+    MPI_Abort(MPI_COMM_WORLD, static_cast<int>(failure->status()));
   }
-  if (comm.is_root()) fmt::print(stderr, "tessera: error: {}\n", error.what());
+  const bool speaks = comm.min<Count>(failure ? comm.rank() : comm.size()) == comm.rank() && failure;
+  if (speaks) fmt::print(stderr, "tessera: error: {}\n", failure->what());
   // No rank may exit, and have the launcher kill the rest, before the message is out.
-  return static_cast<int>(comm.sum<Count>(comm.is_root() ? static_cast<int>(error.status()) : 0));
+  return static_cast<int>(comm.sum<Count>(speaks ? static_cast<int>(failure->status()) : 0));
 }
 
 }  // namespace
@@ -75,14 +79,15 @@ int run_process(const std::function<void(const Communicator&)>& work) {
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &thread_support);
   MPI_Comm reserved{};  // for failures, which may come while other ranks wait in a collective call
   MPI_Comm_dup(MPI_COMM_WORLD, &reserved);
-  int status = 0;
+  std::optional<Error> failure;
   try {
     const Communicator world(MPI_COMM_WORLD);
     start_threads(world);
     work(world);
   } catch (const std::exception&) {
-    status = report(current_error(), reserved);
+    failure = current_error();
   }
+  const int status = finish(failure, reserved);
   MPI_Comm_free(&reserved);
   MPI_Finalize();
   return status;

@@ -12,6 +12,7 @@
 #include "solvers/petsc/petsc.hpp"
 #include "src/commands.hpp"
 #include "src/process.hpp"
+#include "src/thread_choice.hpp"
 
 namespace tessera {
 namespace {
@@ -101,13 +102,19 @@ std::string times_text(const Summary& summary) {
 
 }  // namespace
 
-void solve_command(const Communicator& comm, const SolveOptions& options, Log& log) {
+void solve_command(const Communicator& all, const SolveOptions& options, Log& log) {
   const std::filesystem::path& path = options.input.path;
   if (extension_of(path).starts_with(".msh")) {
     throw input_error(path.string(), "a mesh alone has nothing to solve. Write a .toml case whose [mesh] names it");
   }
-  PendingBackend pending(comm, options.backend);
-  const PetscSession petsc(options.petsc);
+  // PETSc's own solvers work on the host, where every rank helps.
+  const bool on_gpu = options.solver.solver == SolverKind::automatic || options.solver.solver == SolverKind::multigrid;
+  const GpuTeam team(all, options.backend, options.share_gpu && on_gpu);
+  if (!team.leads()) return;
+  const Communicator& comm = team.leaders();
+  if (comm.size() < all.size()) start_threads(comm, options.threads);
+  PendingBackend pending(team, options.backend);
+  const PetscSession petsc(options.petsc, comm.get());
   log.note(fmt::format("Tessera {}: {} on {}", TESSERA_VERSION, path.string(), workers_text(comm)));
 
   Input input = log.timed(Phase::read, [&] { return read_input(comm, path); });
@@ -128,7 +135,8 @@ void solve_command(const Communicator& comm, const SolveOptions& options, Log& l
     log.warn(fmt::format("PETSc did not use the option {}", option));
 
   log.timed(Phase::write, [&] { write_vtkhdf(fields, body, steps.back()); });
-  const Summary summary = summarise(body, backend.device, steps, measure, log);
+  Summary summary = summarise(body, backend.device, steps, measure, log);
+  summary.ranks = all.size();
   json.write(to_json(summary));
   fields.commit();
   json.commit();

@@ -68,10 +68,14 @@ Material read_material(const Table& table) {
 
 class CaseReader {
  public:
-  Case read(const toml::table& document, const std::filesystem::path& path) && {
+  Case read(const toml::table& document, const std::filesystem::path& path, MeshNeed need) && {
     const Table root({document, ""}, {"mesh", "analysis", "material", "boundary", "load", "initial", "probe"});
     case_.model.origin = path.string();
-    read_mesh(Table(root.require("mesh"), {"file", "box", "order", "refine"}), path.parent_path());
+    if (need == MeshNeed::named) {
+      read_mesh(Table(root.require("mesh"), {"file", "box", "order", "refine"}), path.parent_path());
+    } else if (const auto mesh = root.find("mesh")) {
+      read_mesh_options(Table(*mesh, {"order", "refine"}));
+    }
     read_analysis(root.require("analysis"));
     for (const Table& table : root.each(
              "material", {"young", "poisson", "density", "expansion", "conductivity", "specific_heat", "group"})) {
@@ -120,6 +124,10 @@ class CaseReader {
     } else {
       throw input_error(table.origin(), "[mesh] needs `file` or `box`, and not both");
     }
+    read_mesh_options(table);
+  }
+
+  void read_mesh_options(const Table& table) {
     if (const auto order = table.find("order")) case_.mesh_options.order = static_cast<int>(order->whole(1, 2));
     if (const auto refine = table.find("refine"))
       case_.mesh_options.refine = static_cast<int>(refine->whole(0, most_refinements));
@@ -266,9 +274,9 @@ void Case::set_dimension(int dim) {
   }
 }
 
-Case parse_case(const std::string& text, const std::filesystem::path& path) {
+Case parse_case(const std::string& text, const std::filesystem::path& path, MeshNeed need) {
   try {
-    return CaseReader().read(toml::parse(text, path.string()), path);
+    return CaseReader().read(toml::parse(text, path.string()), path, need);
   } catch (const toml::parse_error& error) {
     throw input_error(fmt::format("{}:{}", path.string(), error.source().begin.line),
                       fmt::format("this is not valid TOML. {}", error.description()));

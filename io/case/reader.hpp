@@ -32,7 +32,10 @@ struct Case {
 
 /// Collective.
 Case read_case(const Communicator& comm, const std::filesystem::path& path);
+/// With `given`, the mesh comes from elsewhere, and [mesh] may only set its order and refinement.
+enum class MeshNeed : std::uint8_t { named, given };
+
 /// `path` is for messages, and for finding the mesh.
-Case parse_case(const std::string& text, const std::filesystem::path& path);
+Case parse_case(const std::string& text, const std::filesystem::path& path, MeshNeed need = MeshNeed::named);
 
 }  // namespace tessera

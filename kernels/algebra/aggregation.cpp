@@ -178,23 +178,36 @@ struct Orthonormalise {
 
 }  // namespace
 
-Modes rigid_modes(const Buffer<Point>& points, Count nodes, int width, const Buffer<std::uint8_t>& fixed,
+Modes rigid_modes(const Buffer<Point>& points, int dim, Count nodes, int width, const Buffer<std::uint8_t>& fixed,
                   const Point& centre) {
-  const int count = width * (width + 1) / 2;
-  Modes modes{count, {points.device(), nodes * width * count}};
+  const bool rotates = width == dim || (width == 6 && dim == 3);
+  const int count = rotates ? dim * (dim + 1) / 2 : width;
+  Modes modes{count, {fixed.device(), nodes * width * count}};
   const Point* point = points.data();
   const std::uint8_t* is_fixed = fixed.data();
   double* values = modes.values.data();
-  for_each(points.device(), nodes * width, [=] TESSERA_HOST_DEVICE(Count i) {
+  for_each(fixed.device(), nodes * width, [=] TESSERA_HOST_DEVICE(Count i) {
     const auto c = static_cast<int>(i % width);
     for (int m = 0; m < count; ++m) {
-      Point unit{};
-      unit[m < width ? m : 2 - (m - width)] = 1;
-      const Point motion = m < width ? unit : cross(unit, point[i / width] - centre);
-      values[i * count + m] = is_fixed[i] != 0 ? 0 : motion[c];
+      double value = m == c ? 1 : 0;
+      if (rotates && m >= dim && c < dim) {
+        Point axis{};
+        axis[dim == 3 ? m - 3 : 2] = 1;
+        value = cross(axis, point[i / width] - centre)[c];
+      }
+      values[i * count + m] = is_fixed[i] != 0 ? 0 : value;
     }
   });
   return modes;
+}
+
+Buffer<double> column_of(const Modes& modes, int mode) {
+  const int count = modes.count;
+  Buffer<double> column(modes.values.device(), modes.values.size() / count);
+  const double* from = modes.values.data();
+  double* to = column.data();
+  for_each(column.device(), column.size(), [=] TESSERA_HOST_DEVICE(Count i) { to[i] = from[i * count + mode]; });
+  return column;
 }
 
 Graph aggregate(const BlockMatrix<double>& matrix, float threshold, Global first_node) {

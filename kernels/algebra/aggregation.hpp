@@ -11,10 +11,14 @@ struct Modes {
   Buffer<double> values;
 };
 
-/// The constant for one unknown at a node, or else the translations and the rotations about `centre`.
-/// They are 0 at the fixed unknowns.
-Modes rigid_modes(const Buffer<Point>& points, Count nodes, int width, const Buffer<std::uint8_t>& fixed,
+/// The translations and the rotations about `centre`, if a node has an unknown for each of the points' `dim`
+/// directions, or three of those and three rotations. Otherwise a constant for each unknown. They are 0 at the fixed
+/// unknowns.
+Modes rigid_modes(const Buffer<Point>& points, int dim, Count nodes, int width, const Buffer<std::uint8_t>& fixed,
                   const Point& centre);
+
+/// One mode, as a vector.
+Buffer<double> column_of(const Modes& modes, int mode);
 
 /// Groups strongly coupled nodes around roots that are three links apart. Returns each node's aggregate as its row's
 /// one column; a node that is coupled to nothing has none. A link is strong if ‖A_ij‖ / √(‖A_ii‖ ‖A_jj‖) is

@@ -1,5 +1,9 @@
 #include "kernels/algebra/block_matrix.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
 #include "kernels/for_each.hpp"
 
 namespace tessera {
@@ -56,7 +60,11 @@ struct Convert {
   Real* to;
   const double* from;
   double scale;
-  TESSERA_HOST_DEVICE void operator()(Count i) const { to[i] = static_cast<Real>(scale * from[i]); }
+  TESSERA_HOST_DEVICE void operator()(Count i) const {
+    // A fixed unknown's penalty meets only zeros, so it may be cut, but must stay finite.
+    const double most = std::is_same_v<Real, float> ? 1e37 : std::numeric_limits<double>::infinity();
+    to[i] = static_cast<Real>(std::clamp(scale * from[i], -most, most));
+  }
 };
 
 }  // namespace
@@ -117,18 +125,82 @@ Buffer<double> diagonal_blocks(const BlockMatrix<double>& matrix) {
   return blocks;
 }
 
+Buffer<double> diagonal_entries(const BlockMatrix<double>& matrix) {
+  const Buffer<double> blocks = diagonal_blocks(matrix);
+  const int width = matrix.width;
+  Buffer<double> entries(matrix.device(), blocks.size() / width);
+  const double* from = blocks.data();
+  double* to = entries.data();
+  for_each(matrix.device(), entries.size(), [=] TESSERA_HOST_DEVICE(Count i) { to[i] = from[i * width + i % width]; });
+  return entries;
+}
+
+Buffer<double> coupling_sums(const BlockMatrix<double>& matrix) {
+  const GraphView graph = matrix.graph->view();
+  const int width = matrix.width;
+  Buffer<double> sums(matrix.device(), graph.rows * width);
+  const double* values = matrix.values.data();
+  double* result = sums.data();
+  for_each(matrix.device(), sums.size(), [=] TESSERA_HOST_DEVICE(Count i) {
+    double sum = 0;
+    for (Count k = graph.offsets[i / width]; k < graph.offsets[i / width + 1]; ++k) {
+      for (int c = 0; c < width; ++c) {
+        if (i != Count{graph.columns[k]} * width + c) sum += std::abs(values[(k * width + i % width) * width + c]);
+      }
+    }
+    result[i] = sum;
+  });
+  return sums;
+}
+
+void add_blocks(BlockMatrix<double>& matrix, const Index* pairs, const double* blocks, Count count) {
+  const GraphView graph = matrix.graph->view();
+  const int area = matrix.area();
+  double* values = matrix.values.data();
+  for_each(matrix.device(), count, [=] TESSERA_HOST_DEVICE(Count k) {
+    double* sum = values + graph.find(pairs[2 * k], pairs[2 * k + 1]) * area;
+    for (int i = 0; i < area; ++i) accumulate(sum + i, blocks[k * area + i]);
+  });
+}
+
+BlockMatrix<double> symmetric_part(const BlockMatrix<double>& matrix) {
+  const GraphView graph = matrix.graph->view();
+  const int width = matrix.width;
+  BlockMatrix<double> result{matrix.graph, width, width, {matrix.device(), matrix.values.size()}};
+  const double* from = matrix.values.data();
+  double* to = result.values.data();
+  for_each(matrix.device(), matrix.graph->entries(), [=] TESSERA_HOST_DEVICE(Count k) {
+    const Count mirror = graph.find(graph.columns[k], static_cast<Index>(graph.row_of(k)));
+    for (int i = 0; i < width; ++i) {
+      for (int j = 0; j < width; ++j) {
+        to[(k * width + i) * width + j] =
+            (from[(k * width + i) * width + j] + from[(mirror * width + j) * width + i]) / 2;
+      }
+    }
+  });
+  return result;
+}
+
 void uncouple(BlockMatrix<double>& matrix, const Buffer<std::uint8_t>& fixed) {
   const GraphView graph = matrix.graph->view();
   const int width = matrix.width;
   const std::uint8_t* is_fixed = fixed.data();
   double* values = matrix.values.data();
   for_each(matrix.device(), graph.rows * width, [=] TESSERA_HOST_DEVICE(Count i) {
+    double dropped = 0;
     for (Count k = graph.offsets[i / width]; k < graph.offsets[i / width + 1]; ++k) {
       for (int c = 0; c < width; ++c) {
         const Count j = Count{graph.columns[k]} * width + c;
-        if (i != j && (is_fixed[i] | is_fixed[j]) != 0) values[(k * width + i % width) * width + c] = 0;
+        if (i == j || (is_fixed[i] | is_fixed[j]) == 0) continue;
+        double& value = values[(k * width + i % width) * width + c];
+        dropped += std::abs(value);
+        value = 0;
       }
     }
+    if (is_fixed[i] == 0) return;
+    double& diagonal =
+        values[(graph.find(i / width, static_cast<Index>(i / width)) * width + i % width) * width + i % width];
+    diagonal = std::min(std::abs(diagonal), dropped);
   });
 }
 

@@ -40,14 +40,14 @@ struct BlockShape {
   static constexpr int height = Height, width = Width;
 };
 
-/// Calls action(BlockShape{}). A node has 1, 2 or 3 unknowns, and an aggregate of such nodes 1, 3 or 6.
+/// Calls action(BlockShape{}). A node has 1 to 6 unknowns, and an aggregate as many, or one for each rigid motion.
 template <class Action>
 void with_shape(int height, int width, const Action& action) {
   const auto attempt = [&]<class... Shapes>(Shapes... shapes) {
     return ((Shapes::height == height && Shapes::width == width && (action(shapes), true)) || ...);
   };
   if (!attempt(BlockShape<1, 1>{}, BlockShape<2, 2>{}, BlockShape<2, 3>{}, BlockShape<3, 2>{}, BlockShape<3, 3>{},
-               BlockShape<3, 6>{}, BlockShape<6, 3>{}, BlockShape<6, 6>{})) {
+               BlockShape<3, 6>{}, BlockShape<4, 4>{}, BlockShape<5, 5>{}, BlockShape<6, 3>{}, BlockShape<6, 6>{})) {
     throw std::logic_error("no kernel has blocks of this shape");
   }
 }
@@ -73,7 +73,18 @@ BlockMatrix<double> product(const BlockMatrix<double>& a, const BlockMatrix<doub
 /// Each row's block in the column of the same number, or zeros.
 Buffer<double> diagonal_blocks(const BlockMatrix<double>& matrix);
 
-/// Uncouples the fixed unknowns, keeping their diagonal entries. `fixed` has a flag for each unknown.
+Buffer<double> diagonal_entries(const BlockMatrix<double>& matrix);
+
+/// For each unknown, the sum of the sizes of its row's entries off the diagonal.
+Buffer<double> coupling_sums(const BlockMatrix<double>& matrix);
+
+/// Adds row-major blocks at pairs of a row and a column, which the pattern must have.
+void add_blocks(BlockMatrix<double>& matrix, const Index* pairs, const double* blocks, Count count);
+
+/// (A + Aᵀ) / 2, on a symmetric pattern.
+BlockMatrix<double> symmetric_part(const BlockMatrix<double>& matrix);
+
+/// Uncouples the fixed unknowns, and cuts any penalty from their diagonal entries. `fixed` has a flag for each unknown.
 void uncouple(BlockMatrix<double>& matrix, const Buffer<std::uint8_t>& fixed);
 
 /// The same matrix with blocks of one entry.

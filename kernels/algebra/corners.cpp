@@ -55,25 +55,32 @@ struct ShareResidual {
 };
 
 /// Sums the values in each row of a graph, or adds their mean. An item is a row.
-template <class Real, bool AddMean>
+template <class Real, bool AddMean, int Width>
 struct SumOverRow {
   GraphView graph;
   const std::uint8_t* fixed;
-  int width;
   const Real* from;
   Real* to;
   TESSERA_HOST_DEVICE void operator()(Count row) const {
-    std::array<Real, 3> sums{};
+    std::array<Real, Width> sums{};
     for (Count k = graph.offsets[row]; k < graph.offsets[row + 1]; ++k) {
-      for (int c = 0; c < 3; ++c) sums[c] += c < width ? from[Count{graph.columns[k]} * width + c] : 0;
+      for (int c = 0; c < Width; ++c) sums[c] += from[Count{graph.columns[k]} * Width + c];
     }
     const Real weight = AddMean ? 1 / static_cast<Real>(graph.length(row)) : 1;
-    for (int c = 0; c < 3 && c < width; ++c) {
-      const Count i = row * width + c;
+    for (int c = 0; c < Width; ++c) {
+      const Count i = row * Width + c;
       to[i] = (AddMean ? to[i] : 0) + (fixed[i] != 0 ? 0 : weight * sums[c]);
     }
   }
 };
+
+template <bool AddMean, class Real>
+void sum_over_rows(Device device, const GraphView& graph, int width, const std::uint8_t* fixed, const Real* from,
+                   Real* to) {
+  with_shape(width, width, [&]<class Shape>(Shape) {
+    for_each(device, graph.rows, SumOverRow<Real, AddMean, Shape::width>{graph, fixed, from, to});
+  });
+}
 
 }  // namespace
 
@@ -128,6 +135,44 @@ Graph corner_supports(std::span<const TypedConnectivity> blocks, const Buffer<Co
   return graph;
 }
 
+Buffer<Count> flag_fixed_supports(const Graph& supports, int width, const Buffer<std::uint8_t>& fixed) {
+  Buffer<Count> flags = zeros<Count>(supports.device(), supports.column_count * width);
+  const GraphView graph = supports.view();
+  const std::uint8_t* is_fixed = fixed.data();
+  Count* flag = flags.data();
+  for_each(supports.device(), graph.rows * width, [=] TESSERA_HOST_DEVICE(Count i) {
+    for (Count k = graph.offsets[i / width]; is_fixed[i] != 0 && k < graph.offsets[i / width + 1]; ++k) {
+      flag[Count{graph.columns[k]} * width + i % width] = 1;
+    }
+  });
+  return flags;
+}
+
+Buffer<std::uint8_t> as_flags(const Buffer<Count>& counts) {
+  Buffer<std::uint8_t> flags(counts.device(), counts.size());
+  const Count* count = counts.data();
+  std::uint8_t* flag = flags.data();
+  for_each(counts.device(), counts.size(), [=] TESSERA_HOST_DEVICE(Count i) { flag[i] = count[i] != 0 ? 1 : 0; });
+  return flags;
+}
+
+BlockMatrix<double> corner_prolongator(Graph supports, int width, const Buffer<std::uint8_t>& fine_fixed,
+                                       const Buffer<std::uint8_t>& coarse_fixed) {
+  BlockMatrix<double> matrix = matrix_on(std::move(supports), width, width);
+  matrix.values.zero();
+  const GraphView graph = matrix.graph->view();
+  const std::uint8_t *fine = fine_fixed.data(), *coarse = coarse_fixed.data();
+  double* values = matrix.values.data();
+  for_each(matrix.device(), graph.rows * width, [=] TESSERA_HOST_DEVICE(Count i) {
+    const Count row = i / width, c = i % width;
+    for (Count k = graph.offsets[row]; fine[i] == 0 && k < graph.offsets[row + 1]; ++k) {
+      if (coarse[Count{graph.columns[k]} * width + c] == 0)
+        values[(k * width + c) * width + c] = 1 / static_cast<double>(graph.length(row));
+    }
+  });
+  return matrix;
+}
+
 template <class T>
 Buffer<T> gathered(const Buffer<T>& values, const Buffer<Index>& nodes, int width) {
   Buffer<T> packed(nodes.device(), nodes.size() * width);
@@ -138,18 +183,16 @@ Buffer<T> gathered(const Buffer<T>& values, const Buffer<Index>& nodes, int widt
 template <class Real>
 void restrict_to_corners(Device device, const CornerTransfer& transfer, const Real* b, Real* product, Real* coarse) {
   for_each(device, transfer.supports.rows, ShareResidual<Real>{transfer, b, product});
-  for_each(device, transfer.supported.rows,
-           SumOverRow<Real, false>{transfer.supported, transfer.coarse_fixed, transfer.width, product, coarse});
+  sum_over_rows<false, Real>(device, transfer.supported, transfer.width, transfer.coarse_fixed, product, coarse);
 }
 
 template <class Real>
 void add_from_corners(Device device, const CornerTransfer& transfer, const Real* coarse, Real* fine) {
-  for_each(device, transfer.supports.rows,
-           SumOverRow<Real, true>{transfer.supports, transfer.fine_fixed, transfer.width, coarse, fine});
+  sum_over_rows<true, Real>(device, transfer.supports, transfer.width, transfer.fine_fixed, coarse, fine);
 }
 
 template Buffer<Point> gathered(const Buffer<Point>&, const Buffer<Index>&, int);
-template Buffer<std::uint8_t> gathered(const Buffer<std::uint8_t>&, const Buffer<Index>&, int);
+
 template void restrict_to_corners(Device, const CornerTransfer&, const float*, float*, float*);
 template void restrict_to_corners(Device, const CornerTransfer&, const double*, double*, double*);
 template void add_from_corners(Device, const CornerTransfer&, const float*, float*);

@@ -1,7 +1,7 @@
 // The corner nodes of quadratic cells, which make multigrid's linear level.
 #pragma once
 
-#include "kernels/algebra/graph.hpp"
+#include "kernels/algebra/block_matrix.hpp"
 #include "kernels/reference_cell.hpp"
 
 namespace tessera {
@@ -24,6 +24,16 @@ Buffer<Index> corner_connectivity(const TypedConnectivity& block, const Buffer<C
 
 /// For each of the first `rows` nodes, the corners whose mean it takes.
 Graph corner_supports(std::span<const TypedConnectivity> blocks, const Buffer<Count>& numbers, Count rows);
+
+/// For each unknown of the corners, 1 if a fixed unknown takes its mean from it, or else 0.
+Buffer<Count> flag_fixed_supports(const Graph& supports, int width, const Buffer<std::uint8_t>& fixed);
+
+/// Whether each is not 0.
+Buffer<std::uint8_t> as_flags(const Buffer<Count>& counts);
+
+/// Those means as a matrix, without the fixed unknowns of either level.
+BlockMatrix<double> corner_prolongator(Graph supports, int width, const Buffer<std::uint8_t>& fine_fixed,
+                                       const Buffer<std::uint8_t>& coarse_fixed);
 
 template <class T>
 Buffer<T> gathered(const Buffer<T>& values, const Buffer<Index>& nodes, int width = 1);

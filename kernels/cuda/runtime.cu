@@ -39,6 +39,19 @@ bool has_context(int gpu) {
   return get_state != nullptr && get_state(gpu, &flags, &active) == 0 && active != 0;
 }
 
+/// Asks the driver itself, which says no if nobody has started it. The runtime would open a context to find out.
+bool is_gpu_memory(const void* pointer) {
+  using GetAttribute = int(void* value, int attribute, const void* pointer);
+  static auto* const get_attribute = [] {
+    void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    return reinterpret_cast<GetAttribute*>(driver != nullptr ? dlsym(driver, "cuPointerGetAttribute") : nullptr);
+  }();
+  constexpr int memory_type_attribute = 2;
+  constexpr unsigned device_memory = 2;
+  unsigned type = 0;
+  return get_attribute != nullptr && get_attribute(&type, memory_type_attribute, pointer) == 0 && type == device_memory;
+}
+
 /// Our own, so that the caller's pool keeps its settings. It holds on to a little memory, to be quick. Null on a GPU
 /// that has no pools.
 cudaMemPool_t scratch_pool() {
@@ -105,6 +118,13 @@ void use_gpu(int ordinal) {
                                              (10 * gpu.major + gpu.minor < 75 ? " and CUDA 12" : ""));
   }
   throw Error(Status::out_of_resource, which + " cannot be used: " + cudaGetErrorString(result));
+}
+
+void copy_anywhere(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  if (!is_gpu_memory(to) && !is_gpu_memory(from)) return Device().copy(to, from, bytes);
+  cuda::check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "copying");
+  cuda::check(cudaStreamSynchronize(nullptr), "copying");
 }
 
 std::size_t peak_gpu_bytes() { return peak_bytes; }

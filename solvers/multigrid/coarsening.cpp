@@ -10,7 +10,8 @@ AssembledLevel assembled_level(const ElementSystem& system) {
   system.layout.comm().together([&] {
     part = assemble(system);
     uncouple(part, system.fixed);
-    modes = rigid_modes(system.points, system.layout.owned(), system.width, system.fixed, system.box.centre());
+    modes =
+        rigid_modes(system.points, system.dim, system.layout.owned(), system.width, system.fixed, system.box.centre());
   });
   return {sum_to_owners(std::move(part), system.layout, system.layout), std::move(modes)};
 }

@@ -61,7 +61,9 @@ std::unique_ptr<Operator> invert_coarsest(const DistributedMatrix& matrix) {
   }
   HostBlocks host = download(matrix.rows);
   make_definite(host);
-  return std::make_unique<DirectInverse>(device, to_petsc(host, matrix.columns));
+  const OwnedMat whole = to_petsc(host, matrix.columns);
+  check(MatSetOption(whole, MAT_SPD, PETSC_TRUE));
+  return std::make_unique<DirectInverse>(device, whole);
 }
 
 }  // namespace tessera

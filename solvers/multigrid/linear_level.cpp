@@ -63,6 +63,10 @@ LinearLevel make_linear_level(const ElementSystem& fine) {
   std::vector<TypedConnectivity> blocks;
   blocks.reserve(fine.blocks.size());
   for (const ElementBlock& block : fine.blocks) blocks.push_back({block.nodes.data(), block.count(), block.type});
+  for (const ElementOutline& outline : *fine.outlines) {
+    blocks.push_back(
+        {outline.nodes.data(), outline.nodes.size() / reference_cell(outline.type).node_count, outline.type});
+  }
   Buffer<Count> numbers = flag_corners(fine.device, blocks, fine.layout.local());
   Halo<Count> halo(fine.device, fine.layout, 1);
   halo.add_to_owners(numbers.data());
@@ -72,12 +76,27 @@ LinearLevel make_linear_level(const ElementSystem& fine) {
   LinearLevel level{.system = {.device = fine.device,
                                .layout = corner_layout(fine.layout, corners, numbers.at(fine.layout.owned())),
                                .width = fine.width,
+                               .dim = fine.dim,
                                .box = fine.box}};
   fine.layout.comm().together([&] {
-    level.system.points = gathered(fine.points, corners);
-    level.system.fixed = gathered(fine.fixed, corners, fine.width);
+    if (fine.dim > 0) level.system.points = gathered(fine.points, corners);
+
     for (const ElementBlock& block : fine.blocks) level.system.blocks.push_back(corner_block(fine, block, numbers));
     level.supports = corner_supports(blocks, numbers, fine.layout.owned());
+  });
+
+  // A fixed midside node fixes its corners on this level, which could otherwise be left with nothing to hold it.
+  Buffer<Count> held = flag_fixed_supports(level.supports, fine.width, fine.fixed);
+  Halo<Count> corner_halo(fine.device, level.system.layout, fine.width);
+  corner_halo.add_to_owners(held.data());
+  corner_halo.update_ghosts(held.data());
+  level.system.fixed = as_flags(held);
+
+  fine.layout.comm().together([&] {
+    if (!fine.matrix) return;
+    const BlockMatrix<double> p = corner_prolongator(corner_supports(blocks, numbers, fine.layout.local()), fine.width,
+                                                     fine.fixed, level.system.fixed);
+    level.system.matrix = std::make_shared<BlockMatrix<double>>(product(transposed(p), product(*fine.matrix, p)));
   });
   return level;
 }

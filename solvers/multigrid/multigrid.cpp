@@ -39,6 +39,7 @@ class Cycle final : public Multigrid {
       LinearLevel linear = make_linear_level(system);
       AssembledLevel assembled = assembled_level(linear.system);
       linear.system.blocks.clear();
+      linear.system.matrix.reset();
       add_assembled_levels(std::move(assembled), coarse_size);
       Level finest =
           smoothed_level(matrix_free_level<Real>(system, stiffness.diagonal_blocks(), scale), quadratic_recipe);
@@ -168,10 +169,12 @@ std::unique_ptr<Multigrid> make_multigrid(const Stiffness& stiffness, Count coar
     return system.layout.comm().sum(sum_over(system.device, system.owned_size(), term));
   };
   const double* diagonal = stiffness.diagonal().data();
-  const double scale = power_of_two(-sum(LogarithmTerm{diagonal}) / static_cast<double>(system.total_size()));
+  const Count free = system.total_size() - system.layout.comm().sum(stiffness.fixed_entries().size());
+  const double scale =
+      power_of_two(-sum(LogarithmTerm{diagonal, system.fixed.data()}) / static_cast<double>(std::max<Count>(free, 1)));
   constexpr double widest_in_single = 1e10;  // a penalty, say, is beyond it
   if (least == Precision::single && system.total_size() > coarse_size &&
-      sum(OutlierTerm{diagonal, 1 / (scale * widest_in_single), widest_in_single / scale}) == 0) {
+      sum(OutlierTerm{diagonal, system.fixed.data(), 1 / (scale * widest_in_single), widest_in_single / scale}) == 0) {
     return std::make_unique<Cycle<float>>(stiffness, coarse_size, scale);
   }
   return std::make_unique<Cycle<double>>(stiffness, coarse_size, scale);

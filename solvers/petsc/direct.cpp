@@ -1,12 +1,44 @@
 #include "solvers/petsc/direct.hpp"
 
+#include <algorithm>
+#include <string_view>
+
 #include "mesh/communicator.hpp"
 
 namespace tessera {
 
-void use_cholesky(PC pc, bool with_mumps) {
+namespace {
+
+/// MUMPS guesses its workspace before it knows which rank gets which work. If the guess fell short, this triples the
+/// margin and readies the PC to factor again.
+bool widen_workspace([[maybe_unused]] PC pc) {
+#if defined(PETSC_HAVE_MUMPS)
+  MatSolverType package = nullptr;
+  check(PCFactorGetMatSolverType(pc, &package));
+  if (package == nullptr || std::string_view(package) != MATSOLVERMUMPS) return false;
+  Mat factor = nullptr, matrix = nullptr;
+  PetscInt fault = 0, margin = 0;
+  check(PCFactorGetMatrix(pc, &factor));
+  check(MatMumpsGetInfog(factor, 1, &fault));
+  if (std::ranges::count(std::array{-8, -9, -17, -20}, fault) == 0) return false;
+  check(MatMumpsGetIcntl(factor, 14, &margin));
+  check(MatMumpsSetIcntl(factor, 14, 3 * std::max<PetscInt>(margin, 20)));
+  check(MatFactorClearError(factor));
+  check(PCSetFailedReason(pc, PC_NOERROR));
+  check(PCGetOperators(pc, nullptr, &matrix));
+  check(MatScale(matrix, -1));  // a change that PETSc notices, and its exact undoing
+  check(MatScale(matrix, -1));
+  return true;
+#else
+  return false;
+#endif
+}
+
+}  // namespace
+
+void use_factorisation(PC pc, PCType type, bool with_mumps) {
   if (with_mumps) {
-    check(PCSetType(pc, PCCHOLESKY));
+    check(PCSetType(pc, type));
     check(PCFactorSetMatSolverType(pc, MATSOLVERMUMPS));
     return;
   }
@@ -16,12 +48,32 @@ void use_cholesky(PC pc, bool with_mumps) {
     check(PCRedundantGetKSP(pc, &whole));
     check(KSPGetPC(whole, &pc));
   }
-  check(PCSetType(pc, PCCHOLESKY));
+  check(PCSetType(pc, type));
   check(PCFactorSetMatOrderingType(pc, MATORDERINGND));
+}
+
+void count_negative_pivots([[maybe_unused]] PC pc) {
+#if defined(PETSC_HAVE_MUMPS)
+  Mat factor = nullptr;
+  check(PCFactorSetUpMatSolverType(pc));
+  check(PCFactorGetMatrix(pc, &factor));
+  check(MatMumpsSetIcntl(factor, 13, 1));  // ScaLAPACK would leave the root's pivots uncounted
+#endif
+}
+
+bool has_negative_pivots([[maybe_unused]] PC pc) {
+  PetscInt negative = 0;
+#if defined(PETSC_HAVE_MUMPS)
+  Mat factor = nullptr;
+  check(PCFactorGetMatrix(pc, &factor));
+  check(MatMumpsGetInfog(factor, 12, &negative));
+#endif
+  return negative > 0;
 }
 
 void set_up(PC pc) {
   check(PCSetUp(pc), Status::bad_input);
+  for (int retry = 0; retry < 5 && widen_workspace(pc); ++retry) check(PCSetUp(pc), Status::bad_input);
   PCFailedReason reason = PC_NOERROR;
   check(PCGetFailedReason(pc, &reason));
   const Communicator comm(PetscObjectComm(reinterpret_cast<PetscObject>(pc)));
@@ -37,9 +89,9 @@ void set_up(PC pc) {
 
 DirectInverse::DirectInverse(Device device, Mat matrix, bool with_mumps) : device_(device) {
   check(PCCreate(PetscObjectComm(reinterpret_cast<PetscObject>(matrix)), pc_.put()));
-  check(PCSetOptionsPrefix(pc_, "coarse_"));
+  check(PCSetOptionsPrefix(pc_, (petsc_prefix() + "coarse_").c_str()));
   check(PCSetOperators(pc_, matrix, matrix));
-  use_cholesky(pc_, with_mumps);
+  use_factorisation(pc_, PCCHOLESKY, with_mumps);
   check(PCSetFromOptions(pc_), Status::bad_input);
   set_up(pc_);
   check(MatCreateVecs(matrix, output_.put(), input_.put()));

@@ -1,4 +1,4 @@
-// Sparse Cholesky factorisation on the host, through PETSc. Everything is collective.
+// Sparse factorisation on the host, through PETSc. Everything is collective.
 #pragma once
 
 #include "kernels/device.hpp"
@@ -14,7 +14,12 @@ inline constexpr bool have_mumps = false;
 #endif
 
 /// Makes the PC factor its matrix: by MUMPS, or else by PETSc's own code, with a whole copy on every rank.
-void use_cholesky(PC pc, bool with_mumps = have_mumps);
+/// `type` is PCCHOLESKY or PCLU.
+void use_factorisation(PC pc, PCType type, bool with_mumps = have_mumps);
+
+/// Before set_up(), has MUMPS count the negative pivots of a Cholesky factor; after it, tells whether there were any.
+void count_negative_pivots(PC pc);
+bool has_negative_pivots(PC pc);
 
 /// Sets the PC up, and throws if a factorisation in it failed.
 void set_up(PC pc);

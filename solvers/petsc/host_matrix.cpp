@@ -38,8 +38,9 @@ void add_rows(Mat matrix, const Layout& layout, const HostBlocks& local, std::sp
       for (int i = 0; i < width; ++i) {
         for (int j = 0; j < width; ++j) {
           const Count r = row * width + i, c = column * width + j;
-          const bool kept = r == c || fixed.empty() || (fixed[r] == 0 && fixed[c] == 0);
-          values[(i * length + k) * width + j] = kept ? local.values[((first + k) * width + i) * width + j] : 0;
+          const double value = local.values[((first + k) * width + i) * width + j];
+          const bool is_free = fixed.empty() || (fixed[r] == 0 && fixed[c] == 0);
+          values[(i * length + k) * width + j] = is_free ? value : (r != c ? 0 : (value > 0 ? value : 1));
         }
       }
     }
@@ -79,7 +80,6 @@ OwnedMat to_petsc(const HostBlocks& part, const Layout& layout, std::span<const 
   add_rows(matrix, layout, part, fixed);
   check(MatAssemblyBegin(matrix, MAT_FINAL_ASSEMBLY));
   check(MatAssemblyEnd(matrix, MAT_FINAL_ASSEMBLY));
-  check(MatSetOption(matrix, MAT_SPD, PETSC_TRUE));
   return matrix;
 }
 
@@ -88,7 +88,8 @@ OwnedMat to_petsc(const Stiffness& stiffness) {
   HostBlocks part;
   system.layout.comm().together([&] { part = stiffness.download(); });
   OwnedMat matrix = to_petsc(part, system.layout, system.fixed.download());
-  if (system.width > 1) attach_rigid_modes(matrix, system);
+  if (system.is_symmetric) check(MatSetOption(matrix, system.matrix ? MAT_SYMMETRIC : MAT_SPD, PETSC_TRUE));
+  if (system.width == system.dim) attach_rigid_modes(matrix, system);
   return matrix;
 }
 

@@ -11,6 +11,7 @@ namespace {
 
 std::string first_message;  // PETSc is one per process
 std::exception_ptr held_exception;
+std::string current_prefix;
 
 /// Takes the place of PETSc's stack trace.
 PetscErrorCode keep_message(MPI_Comm /*comm*/, int /*line*/, const char* /*function*/, const char* /*file*/,
@@ -21,20 +22,35 @@ PetscErrorCode keep_message(MPI_Comm /*comm*/, int /*line*/, const char* /*funct
 
 }  // namespace
 
-PetscSession::PetscSession(std::vector<std::string> options) : arguments_(std::move(options)) {
+PetscSession::PetscSession(std::vector<std::string> options, MPI_Comm comm) : arguments_(std::move(options)) {
   arguments_.insert(arguments_.begin(), {"tessera", "-no_signal_handler"});
   for (std::string& argument : arguments_) pointers_.push_back(argument.data());
   pointers_.push_back(nullptr);
   int count = static_cast<int>(arguments_.size());
   char** values = pointers_.data();
+  PETSC_COMM_WORLD = comm;
   check(PetscPushErrorHandler(keep_message, nullptr));
   check(PetscInitialize(&count, &values, nullptr, nullptr), Status::bad_input);
 }
 
 PetscSession::~PetscSession() {
   // PetscFinalize is collective, and after a failure the other ranks may never get there.
-  if (std::uncaught_exceptions() == 0) static_cast<void>(PetscFinalize());
+  if (std::uncaught_exceptions() > 0) return;
+  static_cast<void>(PetscPopErrorHandler());
+  static_cast<void>(PetscFinalize());
+  PETSC_COMM_WORLD = MPI_COMM_NULL;
 }
+
+PetscGuest::PetscGuest(std::string prefix) : prefix_before_(std::exchange(current_prefix, std::move(prefix))) {
+  static_cast<void>(PetscPushErrorHandler(keep_message, nullptr));
+}
+
+PetscGuest::~PetscGuest() {
+  static_cast<void>(PetscPopErrorHandler());
+  current_prefix = std::move(prefix_before_);
+}
+
+const std::string& petsc_prefix() { return current_prefix; }
 
 std::vector<std::string> PetscSession::unused_options() const {
   PetscInt count = 0;
@@ -71,12 +87,9 @@ PetscErrorCode hold_exception() noexcept {
 
 std::string petsc_option(const char* name) {
   std::array<char, 256> value{};
-  check(PetscOptionsGetString(nullptr, nullptr, name, value.data(), value.size(), nullptr));
+  check(PetscOptionsGetString(nullptr, current_prefix.empty() ? nullptr : current_prefix.c_str(), name, value.data(),
+                              value.size(), nullptr));
   return value.data();
-}
-
-void default_petsc_option(const char* name, const std::string& value) {
-  if (petsc_option(name).empty()) check(PetscOptionsSetValue(nullptr, name, value.c_str()));
 }
 
 PetscInt petsc_int(std::int64_t value) {

@@ -19,7 +19,7 @@ static_assert(std::is_same_v<PetscScalar, double>, "Tessera needs a PETSc with r
 /// Starts PETSc with these options, after MPI, and stops it again. Every PETSc object must go before it does.
 class PetscSession {
  public:
-  explicit PetscSession(std::vector<std::string> options);
+  explicit PetscSession(std::vector<std::string> options, MPI_Comm comm = MPI_COMM_WORLD);
   PetscSession(const PetscSession&) = delete;
   PetscSession& operator=(const PetscSession&) = delete;
   ~PetscSession();
@@ -77,10 +77,23 @@ using OwnedMat = Owned<Mat, MatDestroy>;
 using OwnedPc = Owned<PC, PCDestroy>;
 using OwnedKsp = Owned<KSP, KSPDestroy>;
 
-/// A PETSc option's value, or nothing if it is not set.
+/// For as long as it lives, PETSc's errors come to check() and are not printed, and our solvers' options take a prefix.
+/// So they can run beside another program's.
+class PetscGuest {
+ public:
+  explicit PetscGuest(std::string prefix);
+  PetscGuest(const PetscGuest&) = delete;
+  PetscGuest& operator=(const PetscGuest&) = delete;
+  ~PetscGuest();
+
+ private:
+  std::string prefix_before_;
+};
+
+const std::string& petsc_prefix();
+
+/// The value of an option of our solvers, or nothing if it is not set.
 std::string petsc_option(const char* name);
-/// Sets an option unless the user has.
-void default_petsc_option(const char* name, const std::string& value);
 
 /// Throws if PETSc's integers cannot count this far.
 PetscInt petsc_int(std::int64_t value);

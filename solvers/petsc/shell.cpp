@@ -40,15 +40,6 @@ PetscErrorCode precondition(PC pc, Vec x, Vec y) {
   });
 }
 
-template <class Function>
-void set_operation(Mat matrix, MatOperation operation, Function* function) {
-  // The pointer type that PETSc asks for differs between versions.
-  const auto set = [&]<class Erased>(PetscErrorCode (*setter)(Mat, MatOperation, Erased*)) {
-    check(setter(matrix, operation, reinterpret_cast<Erased*>(reinterpret_cast<void (*)()>(function))));
-  };
-  set(MatShellSetOperation);
-}
-
 }  // namespace
 
 OwnedMat make_shell_matrix(Stiffness& stiffness) {
@@ -59,9 +50,11 @@ OwnedMat make_shell_matrix(Stiffness& stiffness) {
   check(MatSetBlockSize(matrix, system.width));
   check(MatShellSetVecType(matrix, device_vec_type(system.device)));
   set_operation(matrix, MATOP_MULT, multiply_vec);
-  set_operation(matrix, MATOP_MULT_TRANSPOSE, multiply_vec);
+
   set_operation(matrix, MATOP_GET_DIAGONAL, get_diagonal);
-  check(MatSetOption(matrix, MAT_SPD, PETSC_TRUE));
+  if (!system.is_symmetric) return matrix;
+  set_operation(matrix, MATOP_MULT_TRANSPOSE, multiply_vec);
+  check(MatSetOption(matrix, MAT_SYMMETRIC, PETSC_TRUE));
   return matrix;
 }
 

@@ -6,7 +6,16 @@
 
 namespace tessera {
 
-/// Collective. A symmetric Mat that makes device vectors, takes any, and knows its diagonal.
+template <class Function>
+void set_operation(Mat matrix, MatOperation operation, Function* function) {
+  // The pointer type that PETSc asks for differs between versions.
+  const auto set = [&]<class Erased>(PetscErrorCode (*setter)(Mat, MatOperation, Erased*)) {
+    check(setter(matrix, operation, reinterpret_cast<Erased*>(reinterpret_cast<void (*)()>(function))));
+  };
+  set(MatShellSetOperation);
+}
+
+/// Collective. A Mat that makes device vectors, takes any, and knows its diagonal.
 OwnedMat make_shell_matrix(Stiffness& stiffness);
 
 /// Makes the PC apply the operator, on that device.

@@ -146,7 +146,7 @@ TEST_P(Algebra, TheTentativeProlongatorKeepsTheRigidModes) {
   const std::vector<double> places = random_values(24);
   std::vector<Point> points;
   for (std::size_t i = 0; i < 24; i += 3) points.push_back({places[i], places[i + 1], places[i + 2]});
-  Modes modes = rigid_modes({device(), points}, 8, 3, zeros<std::uint8_t>(device(), 24), {1e4, 0, -2e4});
+  Modes modes = rigid_modes({device(), points}, 3, 8, 3, zeros<std::uint8_t>(device(), 24), {1e4, 0, -2e4});
   const std::vector<double> fine = modes.values.download();
   const DenseMatrix p = dense(tentative_prolongator(graph_of_map({device(), targets}, 3), 3, modes));
   EXPECT_LT(relative_difference(entries(p * from_rows(modes.values.download(), 6)), fine), 1e-14);

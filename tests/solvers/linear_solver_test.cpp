@@ -8,7 +8,7 @@
 namespace tessera {
 namespace {
 
-TESSERA_ON_EACH_BACKEND(LinearSolver);
+TESSERA_ON_EACH_BACKEND(LinearSolve);
 
 /// Sets PETSc options for as long as it lives.
 class PetscOptionsScope {
@@ -39,7 +39,7 @@ Model cantilever(double young = 200, double load = 1) {
 
 constexpr SolverOptions three_levels{.solver = SolverKind::multigrid, .coarse_size = 200};
 
-TEST_P(LinearSolver, MultigridIterationsBarelyGrowWithTheMesh) {
+TEST_P(LinearSolve, MultigridIterationsBarelyGrowWithTheMesh) {
   const SolveReport coarse = solve(unit_box(CellType::tet10, 5), cantilever(), device(), three_levels).result.solve;
   const SolveReport fine = solve(unit_box(CellType::tet10, 14), cantilever(), device(), three_levels).result.solve;
   EXPECT_EQ(coarse.levels, 3);
@@ -49,7 +49,7 @@ TEST_P(LinearSolver, MultigridIterationsBarelyGrowWithTheMesh) {
   EXPECT_LE(fine.iterations, coarse.iterations + 8);
 }
 
-TEST_P(LinearSolver, UnitsChangeNeitherTheAnswerNorTheWork) {
+TEST_P(LinearSolve, UnitsChangeNeitherTheAnswerNorTheWork) {
   const Solved unit = solve(unit_box(CellType::tet10, 4), cantilever(1, 1), device(), three_levels);
   for (const auto& [length, young, load] : {std::tuple(0x1p-20, 2e11, 1.0), {0x1p10, 1e-6, 1e-150}}) {
     const Mesh mesh = moved(unit_box(CellType::tet10, 4), [scale = length](const Point& x) { return scale * x; });
@@ -61,7 +61,7 @@ TEST_P(LinearSolver, UnitsChangeNeitherTheAnswerNorTheWork) {
   }
 }
 
-TEST_P(LinearSolver, KrylovVectorsNeverLeaveTheDevice) {
+TEST_P(LinearSolve, KrylovVectorsNeverLeaveTheDevice) {
   for (const char* method : {"cg", "gmres", "fgmres", "bcgs", "pipecg"}) {
     const PetscOptionsScope options(std::string("-ksp_type ") + method);
     const Count before = device_vec_downloads();
@@ -70,7 +70,7 @@ TEST_P(LinearSolver, KrylovVectorsNeverLeaveTheDevice) {
   }
 }
 
-TEST_P(LinearSolver, PetscsOwnPreconditionersWork) {
+TEST_P(LinearSolve, PetscsOwnPreconditionersWork) {
   const std::vector<double> expected = solve(unit_box(CellType::hex8, 5), cantilever()).field("displacement");
   const Count before = device_vec_downloads();
   for (const char* choice :
@@ -86,7 +86,7 @@ TEST_P(LinearSolver, PetscsOwnPreconditionersWork) {
 }
 
 #if defined(PETSC_HAVE_HYPRE)
-TEST_P(LinearSolver, HypreWorks) {
+TEST_P(LinearSolve, HypreWorks) {
   Model model = basic_model(Physics::heat);
   fix_surface(model, [](const Point& x) { return x; });
   const PetscOptionsScope options("-pc_type hypre -ksp_max_it 30");
@@ -96,7 +96,7 @@ TEST_P(LinearSolver, HypreWorks) {
 }
 #endif
 
-TEST_P(LinearSolver, AnOffsetInTheTemperaturesDoesNotSpoilTheFlux) {
+TEST_P(LinearSolve, AnOffsetInTheTemperaturesDoesNotSpoilTheFlux) {
   // A degree across foam between two copper blocks, in kelvin: b is 1e8 times the heat that flows.
   Mesh mesh = unit_box(CellType::tet10, 6);
   add_cell_group(mesh, "foam", [](const Point& x) { return std::abs(x[0] - 0.5) < 1.0 / 6; });
@@ -116,7 +116,7 @@ TEST_P(LinearSolver, AnOffsetInTheTemperaturesDoesNotSpoilTheFlux) {
   }
 }
 
-TEST_P(LinearSolver, RoundingInAStoredMatrixDoesNotBendAThinPlate) {
+TEST_P(LinearSolve, RoundingInAStoredMatrixDoesNotBendAThinPlate) {
   Model model = cantilever(200, 1e-12);
   model.materials[0].poisson = 0;
   model.probes = {{.point = {1000, 50, 0.25}}};
@@ -129,12 +129,12 @@ TEST_P(LinearSolver, RoundingInAStoredMatrixDoesNotBendAThinPlate) {
   }
 }
 
-TEST_P(LinearSolver, ALoosePetscToleranceCannotPassForConvergence) {
+TEST_P(LinearSolve, ALoosePetscToleranceCannotPassForConvergence) {
   const PetscOptionsScope options("-ksp_rtol 1e-2");
   EXPECT_LE(solve(unit_box(CellType::tet10, 4), cantilever(), device(), three_levels).result.solve.residual, 1e-8);
 }
 
-TEST_P(LinearSolver, OnlyAutoFallsBack) {
+TEST_P(LinearSolve, OnlyAutoFallsBack) {
   const PetscOptionsScope options("-ksp_max_it 3");
   expect_error(Status::no_solution, {"did not converge", "3 iterations"},
                [] { solve(unit_box(CellType::tet10, 4), cantilever(), device(), three_levels); });
@@ -145,7 +145,7 @@ TEST_P(LinearSolver, OnlyAutoFallsBack) {
   EXPECT_GT(report.iterations, 6);  // single precision, double, and then the factor
 }
 
-TEST_P(LinearSolver, AutoFactorsASmallModelAtOnce) {
+TEST_P(LinearSolve, AutoFactorsASmallModelAtOnce) {
   const SolveReport small = solve(unit_box(CellType::tet10, 3), cantilever(), device(), {}).result.solve;
   const SolveReport large = solve(unit_box(CellType::tet10, 7), cantilever(), device(), {}).result.solve;
   EXPECT_EQ(small.solver, SolverKind::direct);
@@ -154,7 +154,7 @@ TEST_P(LinearSolver, AutoFactorsASmallModelAtOnce) {
   EXPECT_FALSE(small.fallback || large.fallback);
 }
 
-TEST_P(LinearSolver, APenaltySizedCoefficientDoesNotFoolTheResidual) {
+TEST_P(LinearSolve, APenaltySizedCoefficientDoesNotFoolTheResidual) {
   // The convection rows are 1e20 times the others, so the plain residual is tiny from the first iteration on.
   Model model = basic_model(Physics::heat);
   add_boundary(model, "xmin").convection = {1e20, 1};
@@ -164,7 +164,7 @@ TEST_P(LinearSolver, APenaltySizedCoefficientDoesNotFoolTheResidual) {
   EXPECT_LT(solved.error("temperature", [](const Point& x) { return std::vector{1 + 2 * x[0]}; }), 1e-6);
 }
 
-TEST_P(LinearSolver, ASlenderBeamConvergesAtTheRoundingFloor) {
+TEST_P(LinearSolve, ASlenderBeamConvergesAtTheRoundingFloor) {
   Model model = cantilever(200, 1e-6);
   model.materials[0].poisson = 0;
   model.probes = {{.point = {300, 0.5, 0.5}}};
@@ -176,7 +176,28 @@ TEST_P(LinearSolver, ASlenderBeamConvergesAtTheRoundingFloor) {
   EXPECT_NEAR(solved.probe(0, "displacement")[2], -deflection, 1e-3 * deflection);
 }
 
-TEST_P(LinearSolver, AModelThatIsSingularToRoundingNeverCounts) {
+TEST_P(LinearSolve, ALargeAxialLoadDoesNotHideAnErrorInBending) {
+  constexpr double length = 3000, side_load = 1e-12;
+  Model model = cantilever(200, side_load);
+  model.materials[0].poisson = 0;
+  add_boundary(model, "xmax").pressure = -1;
+  model.probes = {{.point = {length, 0.5, 0.5}}};
+  const Mesh mesh = make_box(world(), {{length, 1, 1}, {600, 1, 1}, CellType::hex20}, "beam");
+  const double deflection = side_load * std::pow(length, 4) / (8 * 200 / 12.0);
+  EXPECT_NEAR(solve(mesh, model, device(), {.solver = SolverKind::direct}).probe(0, "displacement")[2], -deflection,
+              1e-3 * deflection);
+}
+
+#if defined(PETSC_HAVE_MUMPS)
+TEST_P(LinearSolve, MumpsGetsMoreRoomWhenItsGuessFallsShort) {
+  const PetscOptionsScope options("-mat_mumps_icntl_14 -60");
+  EXPECT_LE(
+      solve(unit_box(CellType::tet10, 6), cantilever(), device(), {.solver = SolverKind::direct}).result.solve.residual,
+      1e-8);
+}
+#endif
+
+TEST_P(LinearSolve, AModelThatIsSingularToRoundingNeverCounts) {
   Mesh mesh = unit_box(CellType::hex8, 4);
   add_cell_group(mesh, "mist", [](const Point& x) { return x[0] < 0.25; });
   Model model = cantilever();
@@ -186,12 +207,12 @@ TEST_P(LinearSolver, AModelThatIsSingularToRoundingNeverCounts) {
   }
 }
 
-TEST_P(LinearSolver, OverflowIsNeverConverged) {
+TEST_P(LinearSolve, OverflowIsNeverConverged) {
   expect_error(Status::no_solution, {"overflowed"},
                [] { solve(unit_box(CellType::hex8, 2), cantilever(1e-100, 1e250), device()); });
 }
 
-TEST_P(LinearSolver, TheFactorisationWorksWithoutMumps) {
+TEST_P(LinearSolve, TheFactorisationWorksWithoutMumps) {
   const PreparedMesh prepared = prepare(unit_box(CellType::tet4, 3), {});
   const Model model = cantilever();
   const Body body(prepared, model);
@@ -206,7 +227,7 @@ TEST_P(LinearSolver, TheFactorisationWorksWithoutMumps) {
   EXPECT_LT(relative_difference(x.download(), expected), 1e-11);
 }
 
-TEST_P(LinearSolver, DeviceVectorsBehaveLikeOrdinaryOnes) {
+TEST_P(LinearSolve, DeviceVectorsBehaveLikeOrdinaryOnes) {
   const auto exercise = [](Vec x) {
     OwnedVec y, ordinary;
     PetscInt size = 0;

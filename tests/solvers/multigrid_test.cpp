@@ -99,6 +99,34 @@ TEST_P(MultigridCycle, CopesWithJumpsInStiffness) {
   }
 }
 
+TEST_P(MultigridCycle, CopesWithFixedMidsideNodesAlone) {
+  Mesh mesh = unit_box(CellType::tet10, 8);
+  CellBlock& block = mesh.blocks[0];
+  const auto group = static_cast<Index>(mesh.groups.size());
+  mesh.groups.push_back({.dim = 0, .number = 1, .name = "midsides"});
+  for (Index cell = 0; cell < block.size(); ++cell) {
+    for (int a = 4; a < 10; ++a) {
+      if (mesh.points[block.nodes_of(cell)[a]][0] == 0)
+        block.marks.push_back({cell, group, block.reference().supports[a]});
+    }
+  }
+  Model model = under_weight();
+  model.steps[0].boundaries.clear();
+  clamp(model, "midsides");
+  EXPECT_LE(iterations(device(), std::move(mesh), model, many_levels), 30);
+}
+
+TEST_P(MultigridCycle, ASingleRowOfCellsKeepsFullIntegration) {
+  Model model = under_weight();
+  const auto bar = [&] {
+    return solve(make_box(world(), {{8, 1, 1}, {8, 1, 1}, CellType::hex20}, "bar"), model, device())
+        .field("displacement");
+  };
+  const std::vector<double> full = bar();
+  model.formulation.reduced_integration = true;
+  EXPECT_LT(relative_difference(bar(), full), 1e-9);
+}
+
 TEST_P(MultigridCycle, CopesWithGrading) {
   const auto towards_origin = [](const Point& x) {
     return std::pow(std::ranges::max(x), std::log(100) / std::log(12)) * x;

@@ -29,11 +29,12 @@ TEST(Log, ProgressIsABarOnATerminalAndPlainLinesElsewhere) {
 
 TEST(Log, ShortWorkShowsNoProgressInABatchLog) { EXPECT_EQ(logged({false, std::chrono::hours(1)}), "done\n"); }
 
-TEST(BackendChoice, RanksOnANodeTakeItsGpusInTurn) {
+TEST(BackendChoice, NeighbouringRanksTakeTheSameGpu) {
   EXPECT_EQ(node_placement(world()).rank, world().rank());  // the tests run on one machine
   std::vector<int> taken(6);
   for (int rank = 0; rank < 6; ++rank) taken[rank] = gpu_for({rank, 6}, 4);
-  EXPECT_THAT(taken, testing::ElementsAre(0, 1, 2, 3, 0, 1));
+  EXPECT_THAT(taken, testing::ElementsAre(0, 0, 1, 2, 2, 3));
+  EXPECT_EQ(gpu_for({1, 2}, 4), 1);
 }
 
 }  // namespace

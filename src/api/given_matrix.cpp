@@ -1,0 +1,232 @@
+#include "src/api/given_matrix.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/vector_kernels.hpp"
+#include "solvers/diagnosis.hpp"
+
+namespace tessera {
+namespace {
+
+/// A diagonal entry this many times the rest of its row fixes its unknown, to within the inverse of this.
+constexpr double least_penalty = 1e9;
+
+/// The typed elements, then as points the nodes that none of those has.
+std::vector<ElementOutline> outlines_of(const std::vector<Batch>& batches, const Numbering& numbering, Device device) {
+  std::vector<ElementOutline> outlines;
+  std::vector<bool> is_covered(numbering.layout.local());
+  for (std::size_t b = 0; b < batches.size(); ++b) {
+    const BatchShape& shape = batches[b].shape;
+    if (!shape.is_typed || reference_cell(shape.type).order != 2) continue;
+    const std::vector<Index> nodes = numbering.nodes[b].download();
+    for (const Index node : nodes) is_covered[node] = true;
+    outlines.push_back({shape.type, {device, nodes}});
+  }
+  std::vector<Index> others;
+  for (Index node = 0; node < numbering.layout.local(); ++node) {
+    if (!is_covered[node]) others.push_back(node);
+  }
+  outlines.push_back({CellType::point1, {device, others}});
+  return outlines;
+}
+
+void add_batch(BlockMatrix<double>& matrix, const Batch& batch, const Index* nodes) {
+  for (const Buffer<double>& chunk : batch.chunks) {
+    const Count count = chunk.size() / batch.shape.values_each;
+    if (batch.shape.is_blocks) {
+      add_blocks(matrix, nodes, chunk.data(), count);
+    } else {
+      const ElementMatrices<double> elements{count, batch.shape.nodes_each, matrix.width, index_array(nodes),
+                                             chunk.data()};
+      scatter_add(matrix.device(), MatrixScatter<double>(elements, matrix.pattern(), matrix.values.data()));
+    }
+    nodes += count * batch.shape.nodes_each;
+  }
+}
+
+ElementSystem symmetric_part(const ElementSystem& system) {
+  return {.device = system.device,
+          .layout = system.layout,
+          .width = system.width,
+          .dim = system.dim,
+          .box = system.box,
+          .points = {system.device, system.points.download()},
+          .fixed = {system.device, system.fixed.download()},
+          .matrix = std::make_shared<BlockMatrix<double>>(symmetric_part(*system.matrix)),
+          .outlines = system.outlines};
+}
+
+}  // namespace
+
+struct GivenMatrix::Operators {
+  explicit Operators(ElementSystem& system) : stiffness(system, OperatorForm::automatic) {
+    system.is_symmetric = is_symmetric(stiffness);
+    if (system.is_symmetric) return;
+    part_stiffness = std::make_unique<Stiffness>(part.emplace(symmetric_part(system)), OperatorForm::automatic);
+  }
+  [[nodiscard]] const Stiffness& symmetric() const { return part_stiffness ? *part_stiffness : stiffness; }
+
+  Stiffness stiffness;
+  std::optional<ElementSystem> part;
+  std::unique_ptr<Stiffness> part_stiffness;
+  Reporter silent;
+  std::optional<LinearSolver> solver;
+  std::unique_ptr<Multigrid> cycle;  // for the caller's own iteration
+};
+
+GivenMatrix::GivenMatrix(const Communicator& leaders, Device device, int width, const LibraryOptions& options)
+    : options_(options), comm_(leaders), system_{.device = device, .width = width} {}
+
+void GivenMatrix::renumber(const std::vector<Batch>& batches) {
+  pattern_.reset();
+  numbered_.clear();
+  numbering_ = number_nodes(comm_, system_.device, batches, system_.width, options_.by_equation);
+  system_.layout = numbering_.layout;
+  ++numberings_;
+  std::shared_ptr<const Graph> pattern;
+  comm_.together([&] {
+    std::vector<Connectivity> blocks;
+    for (std::size_t b = 0; b < batches.size(); ++b) {
+      const int each = batches[b].shape.nodes_each;
+      blocks.push_back({numbering_.nodes[b].data(), numbering_.nodes[b].size() / each, each});
+      numbered_.emplace_back(batches[b].shape, batches[b].numbers);
+    }
+    system_.outlines = std::make_shared<std::vector<ElementOutline>>(outlines_of(batches, numbering_, system_.device));
+    pattern = std::make_shared<const Graph>(node_pairs(system_.device, blocks, system_.layout.local()));
+  });
+  pattern_ = pattern;
+}
+
+bool GivenMatrix::assemble(std::vector<Batch> batches) {
+  operators_.reset();
+  system_.matrix.reset();
+  const auto is_same = [](const Batch& batch, const auto& before) {
+    return batch.shape == before.first && batch.numbers == before.second;
+  };
+  const bool keeps = !comm_.any(!pattern_ || !std::ranges::equal(batches, numbered_, is_same));
+  if (!keeps) renumber(batches);
+  comm_.together([&] {
+    const int width = system_.width;
+    BlockMatrix<double> matrix{pattern_, width, width,
+                               zeros<double>(system_.device, pattern_->entries() * width * width)};
+    for (std::size_t b = 0; b < batches.size(); ++b) add_batch(matrix, batches[b], numbering_.nodes[b].data());
+    require(std::isfinite(sum_over(system_.device, matrix.values.size(), MagnitudeTerm{matrix.values.data()})),
+            "the matrix holds an infinity or NaN");
+    system_.matrix = std::make_shared<BlockMatrix<double>>(std::move(matrix));
+  });
+  find_penalties();
+  return keeps;
+}
+
+void GivenMatrix::find_penalties() {
+  const int width = system_.width;
+  std::vector<double> couplings = coupling_sums(*system_.matrix).download(),
+                      diagonal = diagonal_entries(*system_.matrix).download();
+  system_.layout.combine(couplings, width);
+  system_.layout.combine(diagonal, width);
+  penalties_.clear();
+  for (Count i = 0; i < owned_size(); ++i) {
+    if (diagonal[i] > least_penalty * couplings[i]) penalties_.emplace_back(i, diagonal[i]);
+  }
+}
+
+void GivenMatrix::set_points(std::vector<Point> points, int dim) {
+  operators_.reset();
+  system_.dim = dim;
+  system_.box = {};
+  has_point_.assign(points.size(), true);
+  for (std::size_t node = 0; node < points.size(); ++node) {
+    has_point_[node] = !std::isnan(points[node][0]);
+    if (has_point_[node]) system_.box.include(points[node]);
+    if (!has_point_[node]) points[node] = {};
+  }
+  system_.box.merge_over(comm_);
+  points.resize(system_.layout.local());
+  system_.layout.update_ghosts(points);
+  comm_.together([&] { system_.points = {system_.device, points}; });
+}
+
+void GivenMatrix::set_fixed(std::vector<double> values) {
+  std::vector<std::uint8_t> fixed(system_.local_size());
+  for (const Count entry : numbering_.unnumbered) fixed[entry] = 1;
+  for (Count i = 0; i < owned_size(); ++i) {
+    if (fixed[i] != 0) values[i] = 0;
+    fixed[i] = std::isnan(values[i]) ? 0 : 1;
+  }
+  for (const auto& [entry, diagonal] : penalties_) fixed[entry] = 1;
+  system_.layout.update_ghosts(fixed, system_.width);
+  if (comm_.any(fixed != fixed_)) operators_.reset();
+  fixed_ = std::move(fixed);
+  fixed_values_ = std::move(values);
+}
+
+GivenMatrix::Operators& GivenMatrix::operators() {
+  if (operators_) return *operators_;
+  comm_.together([&] {
+    for (Count i = 0; system_.dim > 0 && i < owned_size(); ++i) {
+      if (fixed_[i] != 0 || has_point_[i / system_.width]) continue;
+      throw Error(Status::bad_input, fmt::format("{} {} has no coordinates. Give them for every node, or for none",
+                                                 options_.by_equation ? "the node of equation" : "node",
+                                                 numbering_.names[i / system_.width]));
+    }
+    system_.fixed = {system_.device, fixed_};
+  });
+  operators_ = std::make_shared<Operators>(system_);
+  is_symmetric_ = system_.is_symmetric;
+  return *operators_;
+}
+
+std::vector<double> GivenMatrix::solve(const std::vector<double>& load) {
+  Operators& own = operators();
+  if (!own.solver) {
+    if (has_free_motion(own.stiffness)) {
+      throw Error(Status::no_solution,
+                  "the matrix is singular: the whole model can move, turn or change its level freely. Fix enough "
+                  "unknowns to stop that");
+    }
+    own.solver.emplace(own.stiffness, own.symmetric(), options_.solver, own.silent);
+  }
+  std::vector<double> start = fixed_values_;
+  for (const auto& [entry, diagonal] : penalties_) {
+    if (std::isnan(start[entry])) start[entry] = load[entry] / diagonal;
+  }
+  std::ranges::replace_if(start, [](double value) { return std::isnan(value); }, 0);
+  Buffer<double> u(system_.device, start);
+  const int before = own.solver->setups();
+  last_ = own.solver->solve({system_.device, load}, u);
+  setups_ += own.solver->setups() - before;
+  return u.download();
+}
+
+std::vector<double> GivenMatrix::applied(Operator& map, const std::vector<double>& x) const {
+  const Buffer<double> input(system_.device, x);
+  Buffer<double> output(system_.device, input.size());
+  map.apply(input.data(), output.data());
+  return output.download();
+}
+
+std::vector<double> GivenMatrix::multiply(const std::vector<double>& x) { return applied(operators().stiffness, x); }
+
+std::vector<double> GivenMatrix::precondition(const std::vector<double>& residual) {
+  Operators& own = operators();
+  if (!own.cycle) {
+    // The caller's iteration has no fallback, and may count on a preconditioner that is exactly linear.
+    own.cycle = make_multigrid(own.symmetric(), options_.solver.coarse_size, Precision::full);
+    ++setups_;
+  }
+  return applied(*own.cycle, residual);
+}
+
+tessera_report GivenMatrix::report() const {
+  tessera_report report = to_report(last_);
+  report.unsymmetric = is_symmetric_ ? 0 : 1;
+  report.numberings = numberings_;
+  report.setups = setups_;
+  report.unknowns = system_.total_size();
+  return report;
+}
+
+}  // namespace tessera

@@ -1,0 +1,56 @@
+// A caller's matrix on the leaders: assembled, looked over, and solved. Everything is collective over them.
+#pragma once
+
+#include "solvers/linear_solver.hpp"
+#include "src/api/numbering.hpp"
+
+namespace tessera {
+
+class GivenMatrix {
+ public:
+  GivenMatrix(const Communicator& leaders, Device device, int width, const LibraryOptions& options);
+
+  /// Keeps the numbering and the pattern if the batches have the same numbers as the last. Returns whether it did.
+  bool assemble(std::vector<Batch> batches);
+
+  [[nodiscard]] const Numbering& numbering() const { return numbering_; }
+  [[nodiscard]] Count owned_size() const { return system_.owned_size(); }
+
+  /// For the owned nodes; `dim` is 0 if there are none, and a node with none has NaN.
+  void set_points(std::vector<Point> points, int dim);
+  /// For the owned entries, with NaN at the free ones.
+  void set_fixed(std::vector<double> values);
+
+  /// Each takes and returns the owned entries.
+  std::vector<double> solve(const std::vector<double>& load);
+  std::vector<double> multiply(const std::vector<double>& x);
+  std::vector<double> precondition(const std::vector<double>& residual);
+
+  [[nodiscard]] tessera_report report() const;
+
+ private:
+  /// What depends on the matrix's values and on which unknowns are fixed.
+  struct Operators;
+
+  void renumber(const std::vector<Batch>& batches);
+  void find_penalties();
+  Operators& operators();
+  std::vector<double> applied(Operator& map, const std::vector<double>& x) const;
+
+  LibraryOptions options_;
+  Communicator comm_;
+  Numbering numbering_;
+  std::vector<std::pair<BatchShape, std::vector<Global>>> numbered_;  // what the numbering was made from
+  std::shared_ptr<const Graph> pattern_;
+  ElementSystem system_;
+  std::vector<std::pair<Count, double>> penalties_;  // owned entries, and their diagonals
+  std::vector<double> fixed_values_;
+  std::vector<std::uint8_t> fixed_;
+  std::vector<bool> has_point_;
+  std::shared_ptr<Operators> operators_;
+  SolveReport last_;
+  int numberings_ = 0, setups_ = 0;
+  bool is_symmetric_ = true;
+};
+
+}  // namespace tessera

@@ -1,0 +1,132 @@
+#include "src/api/session.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace tessera {
+namespace {
+
+bool is_mpi_running() {
+  int started = 0, stopped = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&stopped);
+  return started != 0 && stopped == 0;
+}
+
+/// If the caller has not started PETSc, it runs for as long as any session lives, with each rank as a world of its own.
+/// So ranks outside the session's communicator take no part.
+std::shared_ptr<PetscSession> shared_petsc() {
+  static std::weak_ptr<PetscSession> running;
+  std::shared_ptr<PetscSession> session = running.lock();
+  if (session || PetscInitializeCalled == PETSC_TRUE) return session;
+  running = session = std::make_shared<PetscSession>(std::vector<std::string>{"-options_left", "0"}, MPI_COMM_SELF);
+  return session;
+}
+
+}  // namespace
+
+Session::OwnCommunicator::OwnCommunicator(MPI_Comm comm)
+    : get([&] {
+        require(is_mpi_running(), "MPI is not running; call MPI_Init first");
+        require(comm != MPI_COMM_NULL, "the communicator is MPI_COMM_NULL");
+        MPI_Comm copy{};
+        MPI_Comm_dup(comm, &copy);
+        return copy;
+      }()) {}
+
+Session::OwnCommunicator::~OwnCommunicator() {
+  MPI_Comm copy = get.get();
+  MPI_Comm_free(&copy);
+}
+
+Session::Session(MPI_Comm comm, const char* options) : comm_(comm) {
+  std::string of_root = text_of(options);
+  comm_.get.broadcast(of_root);
+  comm_.get.together([&] {
+    options_ = parse_options(text_of(options));
+    require(of_root == text_of(options), "the options differ between ranks");
+  });
+  // PETSc's own solvers work on the host, where every rank helps.
+  const SolverKind solver = options_.solver.solver;
+  const bool share = options_.share_gpu && (solver == SolverKind::automatic || solver == SolverKind::multigrid);
+  team_ = std::make_unique<GpuTeam>(comm_.get, options_.backend, share);
+  if (options_.backend != BackendRequest::cpu) open_gpu();
+  leader_ranks_ = comm_.get.all_gather(std::vector<int>(team().leads() ? 1 : 0, comm_.get.rank()));
+  comm_.get.together([&] { petsc_ = shared_petsc(); });
+}
+
+void Session::open_gpu() {
+  try {
+    on_leaders([&] {
+      const GpuCensus gpus = count_gpus();
+      if (gpus.count == 0) throw Error(Status::out_of_resource, "there is no GPU to use: " + gpus.why_none);
+      const GpuScope scope(team().gpu());
+      use_gpu(team().gpu());
+    });
+    on_gpu_ = true;
+    if (team().leads()) device_ = Device(Backend::cuda);
+  } catch (const Error&) {
+    if (options_.backend == BackendRequest::cuda) throw;
+    team_ = std::make_unique<GpuTeam>(comm(), BackendRequest::cpu, options_.share_gpu);
+  }
+}
+
+void Session::enter(const std::function<void()>& work) const {
+  require(can_end(), "MPI or PETSc has been finalised");
+  const GpuScope scope(device_.is_cuda() ? team().gpu() : -1);
+  const PetscGuest guest("tessera_");
+  work();
+}
+
+tessera_status Session::local(const char* function, const std::function<void()>& work) noexcept {
+  try {
+    try {
+      const GpuScope scope(device_.is_cuda() ? team().gpu() : -1);
+      work();
+      return TESSERA_OK;
+    } catch (const std::exception&) {
+      const Error error = current_error();
+      if (!failure_)
+        failure_ =
+            Error(error.status(), fmt::format("{} failed on rank {}: {}", function, comm().rank(), error.what()));
+      throw;
+    }
+  } catch (...) {
+    return keep_error(function);
+  }
+}
+
+tessera_status Session::collective(const char* function, const std::function<void()>& work) noexcept {
+  try {
+    enter([&] {
+      comm().throw_if_any(std::exchange(failure_, std::nullopt));
+      work();
+    });
+    return TESSERA_OK;
+  } catch (...) {
+    return keep_error(function);
+  }
+}
+
+tessera_report Session::shared_report(const tessera_report& report) const {
+  std::vector<tessera_report> shared{report};
+  comm().broadcast(shared, leader_ranks_.front());
+  shared[0].on_gpu = on_gpu_ ? 1 : 0;
+  shared[0].working_ranks = static_cast<int>(leader_ranks_.size());
+  return shared[0];
+}
+
+bool Session::can_end() { return is_mpi_running() && PetscInitializeCalled == PETSC_TRUE; }
+
+MPI_Comm from_fortran(MPI_Fint comm) noexcept { return is_mpi_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL; }
+
+tessera_status no_handle(const char* function) noexcept {
+  try {
+    throw Error(Status::bad_input, "the handle is null: it was not created, or its creation failed");
+  } catch (...) {
+    return keep_error(function);
+  }
+}
+
+}  // namespace tessera
