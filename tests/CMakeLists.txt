@@ -53,3 +53,4 @@ foreach(example bracket cube nafems_le1 nafems_le10 nafems_t4 thick_cylinder)
 endforeach()
 
 add_subdirectory(library)
+add_subdirectory(api)

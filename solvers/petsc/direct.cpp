@@ -16,18 +16,25 @@ bool widen_workspace([[maybe_unused]] PC pc) {
   MatSolverType package = nullptr;
   check(PCFactorGetMatSolverType(pc, &package));
   if (package == nullptr || std::string_view(package) != MATSOLVERMUMPS) return false;
-  Mat factor = nullptr, matrix = nullptr;
-  PetscInt fault = 0, margin = 0;
+  Mat factor = nullptr;
+  PetscInt fault = 0, margin = 0, root_choice = 0;
   check(PCFactorGetMatrix(pc, &factor));
   check(MatMumpsGetInfog(factor, 1, &fault));
   if (std::ranges::count(std::array{-8, -9, -17, -20}, fault) == 0) return false;
   check(MatMumpsGetIcntl(factor, 14, &margin));
-  check(MatMumpsSetIcntl(factor, 14, 3 * std::max<PetscInt>(margin, 20)));
-  check(MatFactorClearError(factor));
+  check(MatMumpsGetIcntl(factor, 13, &root_choice));
+
+  // PETSc does not factor again with a MUMPS object that has failed.
+  OwnedMat matrix, assembled;
+  check(PCGetOperators(pc, matrix.put(), assembled.put()));
+  for (Mat kept : {Mat{matrix}, Mat{assembled}}) check(PetscObjectReference(reinterpret_cast<PetscObject>(kept)));
+  check(PCReset(pc));
   check(PCSetFailedReason(pc, PC_NOERROR));
-  check(PCGetOperators(pc, nullptr, &matrix));
-  check(MatScale(matrix, -1));  // a change that PETSc notices, and its exact undoing
-  check(MatScale(matrix, -1));
+  check(PCSetOperators(pc, matrix, assembled));
+  check(PCFactorSetUpMatSolverType(pc));
+  check(PCFactorGetMatrix(pc, &factor));
+  check(MatMumpsSetIcntl(factor, 13, root_choice));
+  check(MatMumpsSetIcntl(factor, 14, 3 * std::max<PetscInt>(margin, 20)));
   return true;
 #else
   return false;

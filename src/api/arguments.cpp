@@ -53,7 +53,8 @@ LibraryOptions parse_options(const std::string& text) {
 Count array_size(Count count, Count each, const char* name) {
   if (count >= 0 && each >= 0 && count <= (Count{1} << 40) / std::max<Count>(each, 1)) return count * each;
   throw Error(Status::bad_input,
-              fmt::format("{} is no possible count for `{}`. Check the arrays' shapes", count, name));
+              fmt::format("{} is no possible count for `{}`; or in Fortran, an array has the wrong shape or type",
+                          count, name));
 }
 
 void require_array(const void* array, Count size, const char* name) {

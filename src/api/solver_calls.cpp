@@ -35,6 +35,10 @@ void tessera_solver_destroy(tessera_solver* solver) {
   delete solver;
 }
 
+int tessera_solver_values_per_number(const tessera_solver* solver) {
+  return solver != nullptr ? solver->values_each() : 0;
+}
+
 tessera_status tessera_solver_add_elements(tessera_solver* solver, int64_t count, int nodes_each, tessera_type type,
                                            const void* nodes, const double* matrices, const double* loads,
                                            const char* cell_type) {

@@ -124,6 +124,17 @@ class Options(ProgramTest):
         for phrase in "PETSc 3.", "back ends: cpu", "rank 0 on", "rank 1 on":
             self.assertEqual(text.count(phrase), 1)
 
+    def test_a_leader_does_the_work_of_its_team(self):
+        teams = {"TESSERA_CPU_TEAM": "2"}
+        shared = self.solve(self.write(HEATED_BOX), ranks=2, environment=teams)
+        apart = self.solve(self.write(HEATED_BOX), "--no-share-gpu", ranks=2, environment=teams)
+        self.fail_with(2, "no-such.toml", "solve", "no-such.toml", ranks=3, environment=teams)
+for summary in shared, apart:
+            self.assertEqual(summary["ranks"], 2)
+            self.assertAlmostEqual(summary["steps"][0]["probes"]["middle"]["temperature"], 1)
+        self.assertEqual(shared["steps"][0]["halo"]["messages"], 0)
+        self.assertGreater(apart["steps"][0]["halo"]["messages"], 0)
+
     def test_check_describes_a_mesh_or_a_case_and_writes_nothing(self):
         text = self.succeed("check", MESHES / "inverted_tets_v22.msh", ranks=2)
         for phrase in "201 tet4", "turned 100", "volume 2", "quality:", '"body": 201 cells', "memory":

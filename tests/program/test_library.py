@@ -24,6 +24,16 @@ class Library(ProgramTest):
         for name in "libmpi", "libpetsc", "libhdf5", "libcublas", "libcusparse":
             self.assertNotIn(name, loaded)
 
+    def test_only_the_c_interface_is_exported(self):
+        for name in "libtessera.so", "libtessera_kernels.so":
+            library = Path(TESSERA).parents[1] / "lib" / name
+            listing = subprocess.run(
+                ["nm", "-D", "--defined-only", library], capture_output=True, text=True, check=True
+            )
+            symbols = [line.split()[-1] for line in listing.stdout.splitlines()]
+            self.assertIn("tessera_gemm_f64", symbols)
+            self.assertEqual([symbol for symbol in symbols if not symbol.startswith("tessera_")], [])
+
     def test_a_small_renamed_product_stays_on_the_cpu(self):
         self.assertEqual(run("tessera-fortran-caller").stdout, "0 wrong, 0 on the GPU\n")
 

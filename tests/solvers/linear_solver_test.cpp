@@ -190,10 +190,31 @@ TEST_P(LinearSolve, ALargeAxialLoadDoesNotHideAnErrorInBending) {
 
 #if defined(PETSC_HAVE_MUMPS)
 TEST_P(LinearSolve, MumpsGetsMoreRoomWhenItsGuessFallsShort) {
-  const PetscOptionsScope options("-mat_mumps_icntl_14 -60");
-  EXPECT_LE(
-      solve(unit_box(CellType::tet10, 6), cantilever(), device(), {.solver = SolverKind::direct}).result.solve.residual,
-      1e-8);
+  const PreparedMesh prepared = prepare(unit_box(CellType::tet10, 6), {});
+  const Model model = cantilever();
+  const Body body(prepared, model);
+  Reporter silent;
+  const ElementSystem system = make_element_system(device(), body, make_conditions(body, model.steps[0], silent));
+  const OwnedMat matrix = to_petsc(Stiffness(system, OperatorForm::automatic));
+  OwnedPc pc;
+  Mat factor = nullptr;
+  check(PCCreate(MPI_COMM_WORLD, pc.put()));
+  check(PCSetOperators(pc, matrix, matrix));
+  use_factorisation(pc, PCCHOLESKY);
+  check(PCFactorSetUpMatSolverType(pc));
+  check(PCFactorGetMatrix(pc, &factor));
+  check(MatMumpsSetIcntl(factor, 14, -60));
+  set_up(pc);
+
+  OwnedVec x, b;
+  double error = 0;
+  check(MatCreateVecs(matrix, x.put(), b.put()));
+  check(VecSet(x, 1));
+  check(MatMult(matrix, x, b));
+  check(PCApply(pc, b, x));
+  check(VecShift(x, -1));
+  check(VecNorm(x, NORM_INFINITY, &error));
+  EXPECT_LT(error, 1e-10);
 }
 #endif
 

@@ -53,6 +53,9 @@ tessera_status tessera_solver_create_fortran(MPI_Fint comm, int unknowns_per_nod
 /* Collective, before MPI_Finalize. */
 void tessera_solver_destroy(tessera_solver* solver);
 
+/* How many values go with a number in the calls below: unknowns_per_node, or with numbering=equations 1. 0 for NULL. */
+int tessera_solver_values_per_number(const tessera_solver* solver);
+
 /* Adds `count` elements, each on one rank only. `nodes` is [element][node], or with numbering=equations
  * [element][node][unknown]. Each matrix has the order nodes_each * unknowns_per_node. `loads` is [element][that order],
  * or NULL. `cell_type` is NULL, "", or a name such as "tet10" or "hex20" if the nodes are in VTK's order (which is
