@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from grids import BRICK, TETRAHEDRA, Points, graded, jittered, write_grid
+from grids import BRICK, TETRAHEDRA, Points, graded, jittered, stretched, write_grid
 from numpy.typing import NDArray
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
@@ -85,6 +85,7 @@ def hard_cases(size: str, side: int, two_thick: int, one_thick: list[int]) -> di
         "layers-across": two_groups(lambda x: (6 * x[:, 0]).astype(int) % 2 == 1, 1e4),
         "layers-along": two_groups(lambda x: (6 * x[:, 2]).astype(int) % 2 == 1, 1e4),
         "graded": on_grid(lambda path: write_grid(path, side, TETRAHEDRA, graded(side, 100))),
+        "stretched": on_grid(lambda path: write_grid(path, side, TETRAHEDRA, stretched(side, 100))),
     }
     # A steel cube of 10 mm, in consistent units.
     for unit, edge, young in (("metres", 1e-2, 2.1e11), ("millimetres", 10, 2.1e5), ("micrometres", 1e4, 0.21)):

@@ -58,3 +58,9 @@ def graded(side: int, ratio: float) -> Callable[[Points], Points]:
     """Shrinks the cells towards the origin, until the far ones are `ratio` times as wide."""
     power = np.log(ratio) / np.log(side)
     return lambda x: x * x.max(axis=1, keepdims=True) ** power
+
+
+def stretched(side: int, ratio: float) -> Callable[[Points], Points]:
+    """Grades each axis apart, so that cells away from the diagonal are stretched by up to `ratio`."""
+    growth = ratio ** (side / (side - 1))
+    return lambda x: (growth**x - 1) / (growth - 1)

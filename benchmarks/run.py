@@ -131,7 +131,10 @@ class Benchmarks:
             kernels[name].append((metrics[time_metric] / 1e6, metrics[share_metric]))
         print("The longest launch of each kernel on the large cube:")
         for (ms, share), name in sorted(((max(runs), name) for name, runs in kernels.items()), reverse=True):
-            print(f"{ms:7.3f} ms {share:3.0f}% of peak  {name[:100]}")GROUPS: dict[str, Callable[[Benchmarks], None]] = {
+            print(f"{ms:7.3f} ms {share:3.0f}% of peak  {name[:100]}")
+
+
+GROUPS: dict[str, Callable[[Benchmarks], None]] = {
     name: getattr(Benchmarks, name)
     for name in ("kernels", "operators", "large", "huge", "hard", "ranks", "cpu", "peers", "profile")
 }

@@ -135,7 +135,8 @@ Body::Body(const PreparedMesh& prepared, const Model& whole_model)
       topology(prepared.topology),
       model(whole_model),
       formulation(model.formulation),
-      group_sizes(tessera::group_sizes(mesh)) {
+      group_sizes(tessera::group_sizes(mesh)),
+      worst_quality(prepared.shapes.worst_quality) {
   for (const Material& material : model.materials) constants.push_back(constants_of(material, formulation));
   label_materials = assign_materials(*this);
   material_cells = count_cells(*this);

@@ -26,6 +26,7 @@ struct Body {
   const Model& model;
   const Formulation formulation;
   const std::vector<Count> group_sizes;
+  const double worst_quality;                ///< see check_shapes()
   std::vector<Index> label_materials;        ///< [label], into the model's materials; -1 if no cell has the label
   std::vector<MaterialConstants> constants;  ///< [material]
   std::vector<Count> material_cells;         ///< [material], over all ranks

@@ -68,7 +68,7 @@ bool has_free_motion(Stiffness& stiffness) {
       overlaps(i, j) = dot(system, motions[i], weighted) / (sizes[i] * sizes[j]);
     }
   }
-  return null_space(energies, 2e-15).size() > null_space(overlaps, 1e-10).size();
+  return null_space(energies, 1e-14).size() > null_space(overlaps, 1e-10).size();
 }
 
 }  // namespace tessera

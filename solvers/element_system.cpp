@@ -70,7 +70,8 @@ ElementSystem make_element_system(Device device, const Body& body, const Conditi
                        .layout = body.mesh.layout,
                        .width = body.formulation.width(),
                        .dim = body.mesh.dim,
-                       .box = bounding_box(body.mesh)};
+                       .box = bounding_box(body.mesh),
+                       .worst_quality = body.worst_quality};
   body.mesh.comm.together([&] {
     system.points = {device, body.mesh.points};
     system.fixed = {device, conditions.fixed};

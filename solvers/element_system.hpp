@@ -59,6 +59,7 @@ struct ElementSystem {
   /// Of the matrix's elements, for the linear level. A node that is in none of a known type is a point1.
   std::shared_ptr<const std::vector<ElementOutline>> outlines = std::make_shared<std::vector<ElementOutline>>();
   bool is_symmetric = true;
+  double worst_quality = 1;  ///< of the cells
 
   /// This rank's own unknowns, and those with the ghosts'.
   [[nodiscard]] Count owned_size() const { return layout.owned() * width; }

@@ -31,7 +31,7 @@ struct BlockMatrix {
 
 /// Aligned for the widest loads that its size allows.
 template <class Real, int Height, int Width>
-struct alignas(std::gcd(16, Height* Width * sizeof(Real))) Block {
+struct alignas(std::gcd(16, sizeof(Real) * Height * Width)) Block {
   std::array<std::array<Real, Width>, Height> at;
 };
 

@@ -59,7 +59,7 @@ struct IndexPatch {
     for (int cell = 0; cell < present; ++cell) {
       for (int a = 0; a < nodes_each; ++a) {
         const Index node = cell_nodes[base + Count{cell} * nodes_each + a];
-        unsigned hash = static_cast<unsigned>(node) * 0x9e3779b1U >> (32 - table_bits);
+        unsigned hash = (static_cast<unsigned>(node) * 0x9e3779b1U >> 16) << table_bits >> 16;
         while (table[hash] != 0 && own[table[hash] - 1].node != node) hash = (hash + 1) & ((1U << table_bits) - 1);
         if (table[hash] == 0 || own[table[hash] - 1].uses == most_uses) {
           own[count] = {node, 0, 0};

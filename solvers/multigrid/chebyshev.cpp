@@ -8,8 +8,6 @@
 namespace tessera {
 namespace {
 
-constexpr int lanczos_steps = 12;
-
 /// Of a positive definite tridiagonal matrix, by bisection on the signs of the pivots of T - λI.
 double largest_eigenvalue(const std::vector<double>& diagonal, const std::vector<double>& coupling_squared) {
   double low = 0, high = 0;
@@ -28,7 +26,7 @@ double largest_eigenvalue(const std::vector<double>& diagonal, const std::vector
 
 /// Conjugate gradients from a random vector; its coefficients are those of the Lanczos matrix of D⁻¹A.
 template <class Real>
-double estimate_largest_eigenvalue(LevelMatrix<Real>& matrix) {
+double estimate_largest_eigenvalue(LevelMatrix<Real>& matrix, int steps) {
   using Kernels = CycleKernels<Real>;
   const Device device = matrix.inverse.device();
   const Count size = matrix.owned;
@@ -39,7 +37,7 @@ double estimate_largest_eigenvalue(LevelMatrix<Real>& matrix) {
 
   std::vector<double> diagonal, coupling_squared;
   double first_rz = 0, last_rz = 0, last_alpha = 1;
-  for (int step = 0; step < lanczos_steps; ++step) {
+  for (int step = 0; step < steps; ++step) {
     Kernels::relax(device, size / matrix.width, matrix.width, {z, nullptr, nullptr, r, matrix.inverse.data(), 0, 1},
                    nullptr);
     const double rz = dot(r, z), beta = step == 0 ? 0 : rz / last_rz;
@@ -85,8 +83,8 @@ void Chebyshev::smooth(LevelMatrix<Real>& matrix, const Real* b, Buffer<Real>& x
   }
 }
 
-template double estimate_largest_eigenvalue(LevelMatrix<float>&);
-template double estimate_largest_eigenvalue(LevelMatrix<double>&);
+template double estimate_largest_eigenvalue(LevelMatrix<float>&, int);
+template double estimate_largest_eigenvalue(LevelMatrix<double>&, int);
 template void Chebyshev::smooth(LevelMatrix<float>&, const float*, Buffer<float>&, Buffer<float>&, float*, bool) const;
 template void Chebyshev::smooth(LevelMatrix<double>&, const double*, Buffer<double>&, Buffer<double>&, double*,
                                 bool) const;

@@ -8,7 +8,7 @@ namespace tessera {
 
 /// Of D⁻¹A, from below.
 template <class Real>
-double estimate_largest_eigenvalue(LevelMatrix<Real>& matrix);
+double estimate_largest_eigenvalue(LevelMatrix<Real>& matrix, int steps);
 
 struct Chebyshev {
   int degree = 0;

@@ -17,7 +17,14 @@ struct Recipe {
   double lower_bound;  // as a share of the largest eigenvalue
   int visits;
 };
-constexpr Recipe quadratic_recipe{3, 0.04, 1}, linear_recipe{5, 0.02, 1}, aggregate_recipe{4, 0.1, 2};
+constexpr Recipe linear_recipe{5, 0.02, 1}, aggregate_recipe{4, 0.1, 2};
+
+/// Stretched cells and slivers have soft modes that no coarser level holds. More smoothing removes them for about
+/// the work of more iterations, and with fewer visits to the other levels.
+Recipe quadratic_recipe(double worst_quality) {
+  const auto degree = static_cast<int>(std::clamp(3 * std::pow(0.15 / worst_quality, 0.7), 3.0, 24.0));
+  return {degree, 0.36 / (degree * degree), 1};
+}
 /// Second visits stop where they would make a level's work this many times the linear level's.
 constexpr Count most_work_on_a_level = 8;
 constexpr double upper_bound = 1.1;  // the estimate falls a little short
@@ -41,8 +48,8 @@ class Cycle final : public Multigrid {
       linear.system.blocks.clear();
       linear.system.matrix.reset();
       add_assembled_levels(std::move(assembled), coarse_size);
-      Level finest =
-          smoothed_level(matrix_free_level<Real>(system, stiffness.diagonal_blocks(), scale), quadratic_recipe);
+      Level finest = smoothed_level(matrix_free_level<Real>(system, stiffness.diagonal_blocks(), scale),
+                                    quadratic_recipe(system.worst_quality));
       finest.to_next = corner_transfer<Real>(system, std::move(linear.supports), linear.system.layout,
                                              std::move(linear.system.fixed));
       levels_.insert(levels_.begin(), std::move(finest));
@@ -83,7 +90,8 @@ class Cycle final : public Multigrid {
   };
 
   static Level smoothed_level(std::unique_ptr<LevelMatrix<Real>> matrix, const Recipe& recipe) {
-    const double largest = estimate_largest_eigenvalue(*matrix);
+    // The higher the degree, the faster the polynomial grows past its upper bound.
+    const double largest = estimate_largest_eigenvalue(*matrix, 10 + recipe.degree);
     return {std::move(matrix), {recipe.degree, recipe.lower_bound * largest, upper_bound * largest}, recipe.visits};
   }
 

@@ -146,7 +146,10 @@ void tessera_solver::prepare() {
     is_solved_ = false;
     bool keeps_numbering = true;
     std::vector<Batch> batches;
-    comm.together([&] { batches = batches_.hand_to_root(session.team().members()); });
+    comm.together([&] {
+      // Taken first, so that a failure leaves no rank with a part that a later solve would take for the whole.
+      batches = std::exchange(batches_, Batches(session.device())).hand_to_root(session.team().members());
+    });
     std::map<Purpose, Route> routes = std::exchange(routes_, {});
     const bool had_coordinates = !std::exchange(coordinates_changed_, true);
     fixed_changed_ = true;

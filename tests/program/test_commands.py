@@ -129,7 +129,7 @@ class Options(ProgramTest):
         shared = self.solve(self.write(HEATED_BOX), ranks=2, environment=teams)
         apart = self.solve(self.write(HEATED_BOX), "--no-share-gpu", ranks=2, environment=teams)
         self.fail_with(2, "no-such.toml", "solve", "no-such.toml", ranks=3, environment=teams)
-for summary in shared, apart:
+        for summary in shared, apart:
             self.assertEqual(summary["ranks"], 2)
             self.assertAlmostEqual(summary["steps"][0]["probes"]["middle"]["temperature"], 1)
         self.assertEqual(shared["steps"][0]["halo"]["messages"], 0)
@@ -157,7 +157,8 @@ for summary in shared, apart:
             self.assertGreaterEqual(len(rows), 3)
             for row in rows:
                 self.assertGreater(row["rate"], 0)
-                self.assertLess(row["largest_error"], 1e-6 if "sgemm" in row["case"] else 1e-14, row)
+                is_single = "sgemm" in row["case"] or row["contender"] == "single"
+                self.assertLess(row["largest_error"], 1e-6 if is_single else 1e-14, row)
 
 
 class Warnings(ProgramTest):

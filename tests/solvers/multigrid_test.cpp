@@ -136,6 +136,16 @@ TEST_P(MultigridCycle, CopesWithGrading) {
   EXPECT_LE(solved.result.solve.iterations, 40);
 }
 
+TEST_P(MultigridCycle, CopesWithStretchedCells) {
+  const auto along_each_axis = [](Point x) {
+    for (double& value : x) value = std::pow(100, value * 10 / 9) - 1;
+    return x;
+  };
+  const Solved solved =
+      solve(moved(unit_box(CellType::hex8, 10), along_each_axis), under_weight(), device(), multigrid, {.order = 2});
+  EXPECT_LE(solved.result.solve.iterations, 40);
+}
+
 TEST_P(MultigridCycle, FallsBackToDoublePrecisionForAVerySlenderStrip) {
   constexpr double length = 1000;
   Model model = under_weight();
