@@ -47,7 +47,8 @@ bool has_free_motion(Stiffness& stiffness) {
   std::vector<Buffer<double>> motions;
   std::vector<double> sizes;  // √(mᵀ D m)
   for (int m = 0; m < modes.count; ++m) {
-    Buffer<double> motion = column_of(modes, m), weighted(system.device, motion.size());
+    Buffer<double> motion = column_of(modes, m);
+    Buffer<double> weighted(system.device, motion.size());
     for_each(system.device, motion.size(),
              Pointwise{weighted.data(), motion.data(), stiffness.diagonal().data(), false});
     const double size = std::sqrt(std::abs(dot(system, motion, weighted)));
