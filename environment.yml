@@ -1,0 +1,23 @@
+# Everything that Tessera builds with, from conda-forge and without root. PETSc is the newest there.
+name: tessera
+channels:
+  - conda-forge
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - fortran-compiler
+  - cmake
+  - ninja
+  - pkg-config
+  - openmpi
+  - petsc=*=real_*
+  - hdf5=*=mpi_openmpi_*
+  - cli11
+  - fmt
+  - muparser
+  - nlohmann_json
+  - tomlplusplus
+  # For the tests
+  - gmock
+  - gtest
+  - h5py
