@@ -21,7 +21,8 @@ add_library(tessera_kernel_api OBJECT api/blas.cpp api/context.cpp api/dense.cpp
 target_link_libraries(tessera_kernel_api PUBLIC tessera_compute)
 
 add_library(tessera_kernels SHARED)
-target_include_directories(tessera_kernels PUBLIC include)
+target_include_directories(tessera_kernels PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tessera_kernels PRIVATE tessera_kernel_api)
 target_link_options(tessera_kernels PRIVATE
   $<HOST_LINK:LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map> $<HOST_LINK:LINKER:--no-undefined>)
@@ -46,6 +47,3 @@ if(TESSERA_HAVE_CUDA)
     COMPILE_DEFINITIONS TESSERA_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(tessera_kernel_api PUBLIC tessera_nested)
 endif()
-
-install(TARGETS tessera_kernels)
-install(DIRECTORY include/ TYPE INCLUDE)

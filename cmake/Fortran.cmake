@@ -1,0 +1,23 @@
+# Sets TESSERA_HAVE_FORTRAN, and enables the language if it is true.
+set(TESSERA_HAVE_FORTRAN OFF)
+
+if(TESSERA_FORTRAN STREQUAL "AUTO")
+  include(CheckLanguage)
+  check_language(Fortran)
+  if(NOT CMAKE_Fortran_COMPILER)
+    message(STATUS "No Fortran compiler was found: leaving out the Fortran module")
+    return()
+  endif()
+elseif(NOT TESSERA_FORTRAN)
+  return()
+endif()
+
+enable_language(Fortran)
+find_package(MPI COMPONENTS Fortran)
+if(MPI_Fortran_FOUND)
+  set(TESSERA_HAVE_FORTRAN ON)
+elseif(TESSERA_FORTRAN STREQUAL "AUTO")
+  message(STATUS "MPI does not work with this Fortran compiler: leaving out the Fortran module")
+else()
+  message(FATAL_ERROR "MPI does not work with ${CMAKE_Fortran_COMPILER}. Point FC at the compiler that mpif90 uses")
+endif()

@@ -1,0 +1,8 @@
+add_executable(tessera-fortran-tests checks.f90 kernel_tests.f90 solver_tests.f90 model_tests.f90 main.f90)
+target_link_libraries(tessera-fortran-tests PRIVATE Tessera::fortran)
+foreach(ranks 1 2 3)
+  set(run ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:tessera-fortran-tests>)
+  tessera_test(fortran.cpu.ranks${ranks} ${run} cpu)
+  tessera_test(fortran.cuda.ranks${ranks} ${run} cuda)
+  set_tests_properties(fortran.cuda.ranks${ranks} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: ")
+endforeach()

@@ -1,0 +1,52 @@
+module model_tests
+  use, intrinsic :: iso_fortran_env, only: int64
+  use checks
+  use mpi_f08
+  implicit none
+  private
+  public :: test_model
+
+contains
+
+  ! A strip with a square on each rank, in which the temperature is x and the flux is -3.
+  subroutine test_model()
+    type(tessera_model) :: model
+    character(40) :: padded = 'conductivity = 3'
+    integer(int64), allocatable :: share(:)
+    double precision :: x(2, 4), temperature(4), flux(3, 4), reaction(1)
+    integer :: nodes(4), all_nodes
+    nodes = 2*rank + [1, 3, 4, 2]
+    x = reshape([rank, 0, rank + 1, 0, rank + 1, 1, rank, 1], [2, 4])
+    call tessera_create(model, MPI_COMM_WORLD, status, backend)
+    call tessera_add_nodes(model, nodes, x, status)
+    call tessera_add_cells(model, 'quad4 ', reshape(nodes, [4, 1]), status)
+    if (rank == 0) call tessera_add_cells(model, 'line2', reshape([1, 2], [2, 1]), status, group='cold')
+    call tessera_add_section(model, 'analysis', 'physics = "heat", plane = "stress"', status)
+    call tessera_add_section(model, 'material', padded, status)
+    call tessera_add_section(model, 'boundary', 'group = "cold", temperature = 0', status)
+    write (padded, '(a, i0, a)') 'where = "x > ', ranks, ' - 0.1", flux = 3'
+    call tessera_add_section(model, 'boundary', padded, status)
+    call tessera_solve(model, status)
+    call expect('a model')
+
+    call tessera_get_field(model, 'temperature', nodes, temperature, status)
+    call expect('a scalar field', all(near(temperature, x(1, :))))
+    call tessera_get_field(model, 'heat_flux', int(nodes, int64), flux, status)
+    call expect('a vector field', all(near(flux, spread([-3d0, 0d0, 0d0], 2, 4))))
+    call tessera_get_value(model, 'cold', 'reaction', reaction, status)
+    call expect('a reaction', near(reaction(1), -3d0))
+    call tessera_get_nodes(model, share, status)
+    call MPI_Allreduce(int(sum(share)), all_nodes, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
+    call expect('each node once', all_nodes == (ranks + 1)*(2*ranks + 3))
+    call tessera_get_field(model, 'temperature', nodes, temperature(:merge(3, 4, rank == 0)), status)
+    call expect_refusal('shape')
+    call tessera_destroy(model)
+
+    call tessera_create(model, MPI_COMM_WORLD%MPI_VAL, status, backend)
+    call tessera_read(model, 'no-such-case.toml', status)
+    call expect_refusal('no-such-case.toml')
+    call tessera_add_cells(model, 'hex8', reshape(nodes, [4, 1]), status)
+    call expect_refusal('4 nodes for each cell')
+    call tessera_destroy(model)
+  end subroutine
+end module
