@@ -54,3 +54,6 @@ endforeach()
 
 add_subdirectory(library)
 add_subdirectory(api)
+if(TESSERA_HAVE_FORTRAN)
+  add_subdirectory(fortran)
+endif()

@@ -39,7 +39,7 @@ contains
     type(tessera_model), intent(in) :: model
     character(*), intent(in) :: name
     integer(index_kind), intent(in), contiguous, target :: nodes(:)
-    real(c_double), intent(inout), contiguous, target :: values(:)
+    real(c_double), intent(out), contiguous, target :: values(:)
     integer, intent(out) :: status
     call tessera_get_field(model, name, tessera_view(nodes), tessera_view(values), status)
   end subroutine
@@ -48,7 +48,7 @@ contains
     type(tessera_model), intent(in) :: model
     character(*), intent(in) :: name
     integer(index_kind), intent(in), contiguous, target :: nodes(:)
-    real(c_double), intent(inout), contiguous, target :: values(:, :)
+    real(c_double), intent(out), contiguous, target :: values(:, :)
     integer, intent(out) :: status
     call tessera_get_field(model, name, tessera_view(nodes), tessera_view(values), status)
   end subroutine

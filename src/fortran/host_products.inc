@@ -63,7 +63,7 @@ contains
     type(tessera_context), intent(in) :: context
     real(real_kind), intent(in), contiguous, target :: values(:)
     real(c_double), intent(in) :: low, high
-    integer(c_int64_t), intent(inout), contiguous, target :: counts(:)
+    integer(c_int64_t), intent(out), contiguous, target :: counts(:)
     integer, intent(out) :: status
     integer(c_int64_t), intent(out), optional :: outside(3)
     call tessera_histogram(context, tessera_view(values), low, high, tessera_view(counts), status, outside)

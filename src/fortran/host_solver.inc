@@ -135,7 +135,7 @@ contains
   subroutine get_solution_flat(solver, nodes, values, status)
     type(tessera_solver), intent(in) :: solver
     integer(index_kind), intent(in), contiguous, target :: nodes(:)
-    real(c_double), intent(inout), contiguous, target :: values(:)
+    real(c_double), intent(out), contiguous, target :: values(:)
     integer, intent(out) :: status
     call tessera_get_solution(solver, tessera_view(nodes), tessera_view(values), status)
   end subroutine
@@ -143,7 +143,7 @@ contains
   subroutine get_solution_by_node(solver, nodes, values, status)
     type(tessera_solver), intent(in) :: solver
     integer(index_kind), intent(in), contiguous, target :: nodes(:)
-    real(c_double), intent(inout), contiguous, target :: values(:, :)
+    real(c_double), intent(out), contiguous, target :: values(:, :)
     integer, intent(out) :: status
     call tessera_get_solution(solver, tessera_view(nodes), tessera_view(values), status)
   end subroutine
@@ -151,7 +151,7 @@ contains
   subroutine get_solution_by_column(solver, nodes, values, status)
     type(tessera_solver), intent(in) :: solver
     integer(index_kind), intent(in), contiguous, target :: nodes(:, :)
-    real(c_double), intent(inout), contiguous, target :: values(:, :)
+    real(c_double), intent(out), contiguous, target :: values(:, :)
     integer, intent(out) :: status
     call tessera_get_solution(solver, tessera_view(nodes), tessera_view(values), status)
   end subroutine

@@ -64,21 +64,21 @@ contains
 
   subroutine download_1(array, host, status)
     type(tessera_array), intent(in) :: array
-    NUMBER, intent(inout), contiguous, target :: host(:)
+    NUMBER, intent(out), contiguous, target :: host(:)
     integer, intent(out) :: status
     call tessera_copy(view_1(host), array, status)
   end subroutine
 
   subroutine download_2(array, host, status)
     type(tessera_array), intent(in) :: array
-    NUMBER, intent(inout), contiguous, target :: host(:, :)
+    NUMBER, intent(out), contiguous, target :: host(:, :)
     integer, intent(out) :: status
     call tessera_copy(view_2(host), array, status)
   end subroutine
 
   subroutine download_3(array, host, status)
     type(tessera_array), intent(in) :: array
-    NUMBER, intent(inout), contiguous, target :: host(:, :, :)
+    NUMBER, intent(out), contiguous, target :: host(:, :, :)
     integer, intent(out) :: status
     call tessera_copy(view_3(host), array, status)
   end subroutine

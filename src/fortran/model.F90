@@ -151,7 +151,7 @@ contains
   subroutine tessera_get_value(model, place, name, values, status)
     type(tessera_model), intent(in) :: model
     character(*), intent(in) :: place, name
-    real(c_double), intent(inout), contiguous, target :: values(:)
+    real(c_double), intent(out), contiguous, target :: values(:)
     integer, intent(out) :: status
     type(c_ptr) :: address
     address = c_null_ptr

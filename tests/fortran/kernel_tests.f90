@@ -84,7 +84,8 @@ contains
     dense(3:6, 3:6) = dense(3:6, 3:6) + matrices(:, :, 2)
     x = [3, 1, 4, 1, 5, 9]
     values = 0
-    call tessera_scatter_add_matrices(context, reshape([1, 2, 2, 3], [2, 2]), matrices, offsets, columns, values, status)
+    call tessera_scatter_add_matrices(context, reshape([1, 2, 2, 3], [2, 2]), matrices, offsets, columns, values, &
+                                      status)
     call expect('assembly')
     call tessera_sparse_multiply(context, offsets, columns, values, x, y, status, block_size=2)
     call expect('a block product', all(near(y, matmul(dense, x))))

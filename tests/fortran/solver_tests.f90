@@ -7,7 +7,7 @@ module solver_tests
   private
   public :: test_solver
 
-  ! The force is [2 1; 0 4] times the stretch, so a pull of (4, 8) stretches a spring by (1, 2). The transpose would not.
+  ! The force is [2 1; 0 4] times the stretch: a pull of (4, 8) gives (1, 2), as its transpose would not.
   double precision, parameter :: spring(4, 4) = reshape([2,0,-2,0, 1,4,-1,-4, -2,0,2,0, -1,-4,1,4], [4, 4])
   double precision, parameter :: pull(2) = [4, 8], stretch(2) = [1, 2]
 
@@ -122,7 +122,7 @@ contains
       if (rank == ranks - 1) then
         if (fault == 1) call tessera_add_elements(solver, [1, 2, 3], spring, status)
         if (fault == 2) call tessera_add_elements(solver, [1, 2], spring, status, loads=pull)
-        if (fault == 3) call tessera_add_loads(solver, [1, 2, 3], transpose(expected()), status)
+        if (fault == 3) call tessera_add_loads(solver, [1, 2, 3], reshape(expected(), [3, 2]), status)
         if (fault == 4) call tessera_fix(solver, 1, 0, status)
         if (fault == 5) call tessera_set_coordinates(solver, [1, 2], expected(), status)
         call expect_refusal(merge('each', 'must', fault == 1))
