@@ -75,6 +75,7 @@ void Session::open_gpu() {
 void Session::enter(const std::function<void()>& work) const {
   require(can_end(), "MPI or PETSc has been finalised");
   const GpuScope scope(device_.is_cuda() ? team().gpu() : -1);
+  const QuietArithmetic quiet;
   const PetscGuest guest("tessera_");
   work();
 }
@@ -83,6 +84,7 @@ tessera_status Session::local(const char* function, const std::function<void()>&
   try {
     try {
       const GpuScope scope(device_.is_cuda() ? team().gpu() : -1);
+      const QuietArithmetic quiet;
       work();
       return TESSERA_OK;
     } catch (const std::exception&) {

@@ -1,6 +1,7 @@
 // What a solver and a model both have: their ranks, their device, PETSc, and the way from exceptions to statuses.
 #pragma once
 
+#include <cfenv>
 #include <functional>
 #include <memory>
 
@@ -8,6 +9,18 @@
 #include "src/api/arguments.hpp"
 
 namespace tessera {
+
+/// Our code meets NaN and infinity on purpose. This keeps them from a caller's traps and flags.
+class QuietArithmetic {
+ public:
+  QuietArithmetic() { std::feholdexcept(&callers_); }
+  QuietArithmetic(const QuietArithmetic&) = delete;
+  QuietArithmetic& operator=(const QuietArithmetic&) = delete;
+  ~QuietArithmetic() { std::fesetenv(&callers_); }
+
+ private:
+  std::fenv_t callers_{};
+};
 
 class Session {
  public:
@@ -68,6 +81,7 @@ class Session {
 template <class Handle, class... Arguments>
 tessera_status create_handle(const char* function, Handle** handle, MPI_Comm comm, Arguments... arguments) noexcept {
   try {
+    const QuietArithmetic quiet;
     if (handle != nullptr) *handle = nullptr;
     auto made = std::make_unique<Handle>(comm, arguments...);
     made->session.comm().together([&] { require(handle != nullptr, "there is nowhere to put the handle"); });

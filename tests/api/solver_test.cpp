@@ -1,3 +1,4 @@
+#include <cfenv>
 #include <map>
 
 #include "tests/api/caller.hpp"
@@ -210,6 +211,12 @@ TEST_P(SolverCalls, WorkOnAnyCommunicatorAndSideBySide) {
   ASSERT_OK(tessera_solver_solve(on_all.get()));
   tiny.expect_exact(on_all);
   MPI_Comm_free(&half);
+}
+
+TEST_P(SolverCalls, LeaveTheCallersArithmeticFlagsAlone) {
+  std::feclearexcept(FE_ALL_EXCEPT);
+  expect_solved({}, create(1));
+  EXPECT_EQ(std::fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW), 0);
 }
 
 TEST_P(SolverCalls, OneRanksSlipIsEveryRanksError) {
