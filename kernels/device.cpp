@@ -1,5 +1,7 @@
 #include "kernels/device.hpp"
 
+#include <sys/mman.h>
+
 #include <cstring>
 #include <new>
 
@@ -10,6 +12,15 @@ namespace tessera {
 namespace {
 
 constexpr std::align_val_t cache_line{64};
+
+/// Faulting in small pages takes several times as long as filling them.
+void advise_huge_pages([[maybe_unused]] void* pointer, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  if (std::align(huge_page, huge_page, pointer, bytes) != nullptr)
+    madvise(pointer, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+}
 
 }  // namespace
 
@@ -36,7 +47,9 @@ std::string cuda_version() { return {}; }
 void* Device::allocate(std::size_t bytes, [[maybe_unused]] Memory memory) const {
   if (bytes == 0) return nullptr;
   TESSERA_RETURN_IF_CUDA(*this, allocate(*this, bytes, memory));
-  return ::operator new(bytes, cache_line);
+  void* pointer = ::operator new(bytes, cache_line);
+  advise_huge_pages(pointer, bytes);
+  return pointer;
 }
 
 void Device::release(void* pointer, [[maybe_unused]] std::size_t bytes, [[maybe_unused]] Memory memory) const noexcept {

@@ -156,7 +156,11 @@ void GivenMatrix::set_fixed(std::vector<double> values) {
     if (fixed[i] != 0) values[i] = 0;
     fixed[i] = std::isnan(values[i]) ? 0 : 1;
   }
-  for (const auto& [entry, diagonal] : penalties_) fixed[entry] = 1;
+  deciding_penalties_.clear();
+  for (const auto& penalty : penalties_) {
+    if (std::exchange(fixed[penalty.first], 1) == 0) deciding_penalties_.push_back(penalty);
+  }
+  std::ranges::replace_if(values, [](double value) { return std::isnan(value); }, 0);
   system_.layout.update_ghosts(fixed, system_.width);
   if (comm_.any(fixed != fixed_)) operators_.reset();
   fixed_ = std::move(fixed);
@@ -179,7 +183,7 @@ GivenMatrix::Operators& GivenMatrix::operators() {
   return *operators_;
 }
 
-std::vector<double> GivenMatrix::solve(const std::vector<double>& load) {
+std::vector<double> GivenMatrix::solve(std::vector<double> load) {
   Operators& own = operators();
   if (!own.solver) {
     if (has_free_motion(own.stiffness)) {
@@ -189,16 +193,13 @@ std::vector<double> GivenMatrix::solve(const std::vector<double>& load) {
     }
     own.solver.emplace(own.stiffness, own.symmetric(), options_.solver, own.silent);
   }
-  std::vector<double> start = fixed_values_;
-  for (const auto& [entry, diagonal] : penalties_) {
-    if (std::isnan(start[entry])) start[entry] = load[entry] / diagonal;
-  }
-  std::ranges::replace_if(start, [](double value) { return std::isnan(value); }, 0);
-  Buffer<double> u(system_.device, start);
+  for (const auto& [entry, diagonal] : deciding_penalties_) fixed_values_[entry] = load[entry] / diagonal;
+  Buffer<double> u(system_.device, fixed_values_);
   const int before = own.solver->setups();
   last_ = own.solver->solve({system_.device, load}, u);
   setups_ += own.solver->setups() - before;
-  return u.download();
+  system_.device.transfer(load.data(), u.data(), u.bytes());
+  return load;
 }
 
 std::vector<double> GivenMatrix::applied(Operator& map, const std::vector<double>& x) const {

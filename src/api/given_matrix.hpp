@@ -22,7 +22,7 @@ class GivenMatrix {
   void set_fixed(std::vector<double> values);
 
   /// Each takes and returns the owned entries.
-  std::vector<double> solve(const std::vector<double>& load);
+  std::vector<double> solve(std::vector<double> load);
   std::vector<double> multiply(const std::vector<double>& x);
   std::vector<double> precondition(const std::vector<double>& residual);
 
@@ -43,7 +43,8 @@ class GivenMatrix {
   std::vector<std::pair<BatchShape, std::vector<Global>>> numbered_;  // what the numbering was made from
   std::shared_ptr<const Graph> pattern_;
   ElementSystem system_;
-  std::vector<std::pair<Count, double>> penalties_;  // owned entries, and their diagonals
+  std::vector<std::pair<Count, double>> penalties_;           // owned entries, and their diagonals
+  std::vector<std::pair<Count, double>> deciding_penalties_;  // those that the caller has not also fixed
   std::vector<double> fixed_values_;
   std::vector<std::uint8_t> fixed_;
   std::vector<bool> has_point_;

@@ -127,7 +127,8 @@ Route::Route(const Session& session, const Directory& directory, Count owned, st
     : numbers_(std::move(numbers)),
       places_(look_up(session, directory, numbers_)),
       router_(to_owners(session.comm(), owned, places_)),
-      slots_(router_.send(places_)) {
+      slots_(router_.send(places_)),
+      is_alone_(session.comm().size() == 1) {
   const Global first = session.comm().offset(owned);
   for (Count& slot : slots_) slot -= first;
 }
@@ -137,6 +138,7 @@ std::vector<double> Route::fetch(std::span<const double> owned, int width) const
   for (Count k = 0; k < std::ssize(slots_); ++k) {
     if (slots_[k] >= 0) std::copy_n(owned.begin() + slots_[k] * width, width, answers.begin() + k * width);
   }
+  if (is_alone_) return answers;
   return router_.reply(answers, width);
 }
 

@@ -40,7 +40,8 @@ class Route {
   /// Calls take(place, values) on the owner for each known item's `width` values. The place counts on that rank.
   template <class Take>
   void deliver(const std::vector<double>& values, int width, const Take& take) const {
-    const std::vector<double> arrived = router_.send(values, width);
+    const std::vector<double> sent = is_alone_ ? std::vector<double>() : router_.send(values, width);
+    const std::vector<double>& arrived = is_alone_ ? values : sent;
     for (Count k = 0; k < std::ssize(slots_); ++k) {
       if (slots_[k] >= 0) take(slots_[k], arrived.data() + k * width);
     }
@@ -53,6 +54,7 @@ class Route {
   std::vector<Global> numbers_, places_;
   Router router_;
   std::vector<Count> slots_;
+  bool is_alone_;  // so that nothing need be copied
 };
 
 /// The leaders' nodes. With equation numbers, a node goes by its first; one with none is a new node at each use.

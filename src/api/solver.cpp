@@ -102,7 +102,10 @@ void tessera_solver::clear(int what) {
     batches_.clear();
     is_assembled_ = false;
   }
-  if ((what & TESSERA_LOADS) != 0) loads_.clear();
+  if ((what & TESSERA_LOADS) != 0) {
+    // On the same matrix, the next loads are likely to be on the same nodes, whose table and route then still hold.
+    is_assembled_ ? std::fill(loads_.values.begin(), loads_.values.end(), 0) : loads_.clear();
+  }
   if ((what & TESSERA_FIXED) != 0) {
     fixed_.clear();
     fixed_changed_ = true;
@@ -208,8 +211,8 @@ void tessera_solver::solve() {
     return std::ranges::all_of(std::span(loads_.values).subspan(k * loads_.width, loads_.width),
                                [](double value) { return value == 0; });
   });
-  const std::vector<double> load = summed(way, loads_.values);
-  session.on_leaders([&] { solution_ = matrix_->solve(load); });
+  std::vector<double> load = summed(way, loads_.values);
+  session.on_leaders([&] { solution_ = matrix_->solve(std::move(load)); });
   report_ = session.shared_report(matrix_ ? matrix_->report() : tessera_report{});
   is_solved_ = true;
 }

@@ -191,6 +191,14 @@ TEST_P(SolverCalls, ReuseWhatHasNotChanged) {
   Square{}.expect_exact(solver, -3);
   expect_built(1, 1);
   EXPECT_NEAR(report_of(solver).iterations, iterations, 1);
+  const std::int64_t inner = Square::number(60);
+  const double push = 1;
+  ASSERT_OK(tessera_solver_add_loads(solver.get(), 1, TESSERA_INT64, &inner, &push));
+  ASSERT_OK(tessera_solver_solve(solver.get()));
+  ASSERT_OK(tessera_solver_clear(solver.get(), TESSERA_LOADS));
+  ASSERT_OK(tessera_solver_solve(solver.get()));
+  Square{}.expect_exact(solver, -3);
+  expect_built(1, 1);
 
   ASSERT_OK(tessera_solver_clear(solver.get(), TESSERA_MATRIX + TESSERA_LOADS));
   expect_solved({.conductivity = 5, .shift = -40}, solver);
