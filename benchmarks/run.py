@@ -96,6 +96,12 @@ class Benchmarks:
             for ranks in (1, 2, 4, 8):
                 self.solve(name, "--no-share-gpu", ranks=ranks)
 
+    def handover(self) -> None:
+        """Element matrices from a Fortran code, on 1 and 16 ranks."""
+        for ranks in (1, 16):
+            for _ in range(self.repeats):
+                subprocess.run(["mpirun", "-n", str(ranks), "tessera-bench-handover"], check=True)
+
     def cpu(self) -> None:
         """Two CPU ranks, against PETSc's GAMG and CalculiX."""
         self.against_peers("cube-24", "bracket-2", 2, "cpu")
@@ -136,7 +142,7 @@ class Benchmarks:
 
 GROUPS: dict[str, Callable[[Benchmarks], None]] = {
     name: getattr(Benchmarks, name)
-    for name in ("kernels", "operators", "large", "huge", "hard", "ranks", "cpu", "peers", "profile")
+    for name in ("kernels", "operators", "large", "huge", "hard", "ranks", "handover", "cpu", "peers", "profile")
 }
 
 

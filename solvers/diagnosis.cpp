@@ -1,5 +1,6 @@
 #include "solvers/diagnosis.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/algebra/aggregation.hpp"
@@ -18,6 +19,14 @@ Buffer<double> times(Stiffness& stiffness, const Buffer<double>& x) {
   Buffer<double> y(x.device(), x.size());
   stiffness.apply(x.data(), y.data());
   return y;
+}
+
+/// √(xᵀ |D| x)
+double weighted_norm(const Stiffness& stiffness, const Buffer<double>& x) {
+  Buffer<double> terms(x.device(), x.size());
+  for_each(x.device(), x.size(), Pointwise{terms.data(), x.data(), stiffness.diagonal().data(), false});
+  for_each(x.device(), x.size(), Pointwise{terms.data(), terms.data(), x.data(), false});
+  return std::sqrt(stiffness.system().layout.comm().sum(sum_over(x.device(), x.size(), MagnitudeTerm{terms.data()})));
 }
 
 }  // namespace
@@ -45,31 +54,30 @@ bool has_free_motion(Stiffness& stiffness) {
   const Modes modes =
       rigid_modes(system.points, system.dim, system.layout.owned(), system.width, system.fixed, system.box.centre());
   std::vector<Buffer<double>> motions;
-  std::vector<double> sizes;  // √(mᵀ D m)
   for (int m = 0; m < modes.count; ++m) {
     Buffer<double> motion = column_of(modes, m);
-    Buffer<double> weighted(system.device, motion.size());
-    for_each(system.device, motion.size(),
-             Pointwise{weighted.data(), motion.data(), stiffness.diagonal().data(), false});
-    const double size = std::sqrt(std::abs(dot(system, motion, weighted)));
+    const double size = weighted_norm(stiffness, motion);
     if (!(size > 0)) continue;
+    for_each(system.device, motion.size(), Combine{motion.data(), 1 / size, motion.data()});
     motions.push_back(std::move(motion));
-    sizes.push_back(size);
   }
-  // The modes may depend on each other, as when few nodes are free. Only a further null vector is a motion.
   const auto count = static_cast<int>(motions.size());
-  DenseMatrix energies(count, count), overlaps(count, count);
+  DenseMatrix energies(count, count);
   for (int j = 0; j < count; ++j) {
     const Buffer<double> forces = times(stiffness, motions[j]);
-    Buffer<double> weighted(system.device, forces.size());
-    for_each(system.device, forces.size(),
-             Pointwise{weighted.data(), motions[j].data(), stiffness.diagonal().data(), false});
-    for (int i = 0; i < count; ++i) {
-      energies(i, j) = dot(system, motions[i], forces) / (sizes[i] * sizes[j]);
-      overlaps(i, j) = dot(system, motions[i], weighted) / (sizes[i] * sizes[j]);
-    }
+    for (int i = 0; i < count; ++i) energies(i, j) = dot(system, motions[i], forces);
   }
-  return null_space(energies, 1e-14).size() > null_space(overlaps, 1e-10).size();
+  // A combination with no energy may be zero, as when few nodes are free, or still meet forces, if A is indefinite.
+  return std::ranges::any_of(null_space(energies, 1e-14), [&](const std::vector<double>& amounts) {
+    Buffer<double> motion = zeros<double>(system.device, system.owned_size());
+    for (int m = 0; m < count; ++m) {
+      for_each(system.device, motion.size(), Combine{motion.data(), 1, motion.data(), amounts[m], motions[m].data()});
+    }
+    const double size = weighted_norm(stiffness, motion);
+    Buffer<double> forces = times(stiffness, motion);
+    for_each(system.device, forces.size(), Pointwise{forces.data(), forces.data(), stiffness.diagonal().data(), true});
+    return size > 1e-5 && weighted_norm(stiffness, forces) <= 1e-9 * size;
+  });
 }
 
 }  // namespace tessera

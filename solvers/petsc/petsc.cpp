@@ -28,7 +28,7 @@ PetscSession::PetscSession(std::vector<std::string> options, MPI_Comm comm) : ar
   pointers_.push_back(nullptr);
   int count = static_cast<int>(arguments_.size());
   char** values = pointers_.data();
-  PETSC_COMM_WORLD = comm;
+  world_before_ = std::exchange(PETSC_COMM_WORLD, comm);
   check(PetscPushErrorHandler(keep_message, nullptr));
   check(PetscInitialize(&count, &values, nullptr, nullptr), Status::bad_input);
 }
@@ -38,7 +38,7 @@ PetscSession::~PetscSession() {
   if (std::uncaught_exceptions() > 0) return;
   static_cast<void>(PetscPopErrorHandler());
   static_cast<void>(PetscFinalize());
-  PETSC_COMM_WORLD = MPI_COMM_NULL;
+  PETSC_COMM_WORLD = world_before_;
 }
 
 PetscGuest::PetscGuest(std::string prefix) : prefix_before_(std::exchange(current_prefix, std::move(prefix))) {

@@ -30,6 +30,7 @@ class PetscSession {
  private:
   std::vector<std::string> arguments_;
   std::vector<char*> pointers_;  // PETSc keeps these
+  MPI_Comm world_before_ = MPI_COMM_NULL;
 };
 
 /// Throws if a PETSc call failed: what a callback of ours threw, or an Error with PETSc's message and this status.

@@ -13,6 +13,7 @@ namespace {
 
 /// A diagonal entry this many times the rest of its row fixes its unknown, to within the inverse of this.
 constexpr double least_penalty = 1e9;
+constexpr int most_penalty_passes = 40;
 
 /// The typed elements, then as points the nodes that none of those has.
 std::vector<ElementOutline> outlines_of(const std::vector<Batch>& batches, const Numbering& numbering, Device device) {
@@ -189,17 +190,42 @@ std::vector<double> GivenMatrix::solve(std::vector<double> load) {
     if (has_free_motion(own.stiffness)) {
       throw Error(Status::no_solution,
                   "the matrix is singular: the whole model can move, turn or change its level freely. Fix enough "
-                  "unknowns to stop that");
+                  "unknowns to stop that, and weaken any penalty that ties unknowns together");
     }
     own.solver.emplace(own.stiffness, own.symmetric(), options_.solver, own.silent);
   }
   for (const auto& [entry, diagonal] : deciding_penalties_) fixed_values_[entry] = load[entry] / diagonal;
-  Buffer<double> u(system_.device, fixed_values_);
-  const int before = own.solver->setups();
-  last_ = own.solver->solve({system_.device, load}, u);
-  setups_ += own.solver->setups() - before;
-  system_.device.transfer(load.data(), u.data(), u.bytes());
-  return load;
+  const Buffer<double> device_load(system_.device, load);
+  const bool has_penalties = comm_.any(!deciding_penalties_.empty());
+  int iterations = 0;
+  for (int pass = 0; pass < most_penalty_passes; ++pass) {
+    Buffer<double> u(system_.device, fixed_values_);
+    const int before = own.solver->setups();
+    last_ = own.solver->solve(device_load, u);
+    setups_ += own.solver->setups() - before;
+    last_.iterations = iterations += last_.iterations;
+    if (has_penalties && !settle_penalties(own.stiffness, load, u)) continue;
+    system_.device.transfer(load.data(), u.data(), u.bytes());
+    for (const auto& [entry, diagonal] : deciding_penalties_) load[entry] = fixed_values_[entry];
+    return load;
+  }
+  throw Error(Status::no_solution,
+              "rows that look like penalties are strongly coupled to the others. Scale the unknowns to like sizes");
+}
+
+bool GivenMatrix::settle_penalties(Stiffness& stiffness, const std::vector<double>& load, const Buffer<double>& u) {
+  const std::vector<double> forces = stiffness.forces(u).download();
+  std::vector<double> change(forces.size());
+  for (const auto& [entry, diagonal] : deciding_penalties_) {
+    change[entry] = (load[entry] - forces[entry]) / diagonal;
+    fixed_values_[entry] += change[entry];
+  }
+  Buffer<double> effect = stiffness.forces({system_.device, change}), free(system_.device, u.size());
+  for_each(system_.device, u.size(), CopyFree{effect.data(), effect.data(), system_.fixed.data()});
+  for_each(system_.device, u.size(), CopyFree{free.data(), u.data(), system_.fixed.data()});
+  const auto norm = [&](const auto& term) { return std::sqrt(comm_.sum(sum_over(system_.device, u.size(), term))); };
+  return norm(QuotientSquareTerm{effect.data(), stiffness.diagonal().data()}) <=
+         std::max(options_.solver.rtol, 1e-14) * norm(DotTerm{free.data(), free.data()});
 }
 
 std::vector<double> GivenMatrix::applied(Operator& map, const std::vector<double>& x) const {
@@ -209,7 +235,19 @@ std::vector<double> GivenMatrix::applied(Operator& map, const std::vector<double
   return output.download();
 }
 
-std::vector<double> GivenMatrix::multiply(const std::vector<double>& x) { return applied(operators().stiffness, x); }
+/// The caller's right-hand side suits the matrix as given, so rows with penalties stay coupled here.
+std::vector<double> GivenMatrix::multiply(const std::vector<double>& x) {
+  Stiffness& stiffness = operators().stiffness;
+  if (!comm_.any(!deciding_penalties_.empty())) return applied(stiffness, x);
+  std::vector<std::uint8_t> is_uncoupled = fixed_;
+  for (const auto& [entry, diagonal] : deciding_penalties_) is_uncoupled[entry] = 0;
+  std::vector<double> y = x;
+  for (std::size_t i = 0; i < x.size(); ++i) y[i] = is_uncoupled[i] != 0 ? 0 : x[i];
+  y = stiffness.forces({system_.device, y}).download();
+  const std::vector<double> diagonal = stiffness.diagonal().download();
+  for (std::size_t i = 0; i < x.size(); ++i) y[i] = is_uncoupled[i] != 0 ? diagonal[i] * x[i] : y[i];
+  return y;
+}
 
 std::vector<double> GivenMatrix::precondition(const std::vector<double>& residual) {
   Operators& own = operators();

@@ -34,6 +34,9 @@ class GivenMatrix {
 
   void renumber(const std::vector<Batch>& batches);
   void find_penalties();
+  /// Moves each penalised unknown to where its row balances, which also gives the caller its reaction. Returns whether
+  /// that leaves the others as they are.
+  bool settle_penalties(Stiffness& stiffness, const std::vector<double>& load, const Buffer<double>& u);
   Operators& operators();
   std::vector<double> applied(Operator& map, const std::vector<double>& x) const;
 

@@ -103,6 +103,28 @@ class EquationNodes {
   std::vector<Global> equations_;
 };
 
+void index_nodes(Numbering& numbering) {
+  std::vector<Global> places(numbering.names.size());
+  for (Count node = 0; node < std::ssize(places); ++node) places[node] = numbering.layout.global_of(node);
+  numbering.directory = {numbering.layout.comm(), numbering.names, places};
+}
+
+/// `equations` has `width` for each node, in the order that `local` maps to the layout's.
+void index_equations(Numbering& numbering, const std::vector<Global>& equations, const std::vector<Index>& local,
+                     int width) {
+  std::vector<Global> numbers, places;
+  for (Count k = 0; k < std::ssize(equations); ++k) {
+    const Count node = local[k / width];
+    if (equations[k] > 0) {
+      numbers.push_back(equations[k]);
+      places.push_back(numbering.layout.global_of(node) * width + k % width);
+    } else {
+      numbering.unnumbered.push_back(node * width + k % width);
+    }
+  }
+  numbering.directory = {numbering.layout.comm(), numbers, places};
+}
+
 }  // namespace
 
 Directory::Directory(const Communicator& leaders, const std::vector<Global>& numbers,
@@ -158,21 +180,8 @@ Numbering number_nodes(const Communicator& leaders, Device device, const std::ve
   auto [layout, local] = share_out(leaders, names.numbers());
 
   Numbering result{.layout = std::move(layout), .names = std::vector<Global>(names.size())};
-  std::vector<Global> numbers, places;
-  for (Count node = 0; node < names.size(); ++node) {
-    const Global global = result.layout.global_of(local[node]);
-    result.names[local[node]] = names.numbers()[node];
-    for (int c = 0; c < (by_equation ? width : 1); ++c) {
-      const Global number = by_equation ? equations.equations()[node * width + c] : names.numbers()[node];
-      if (by_equation && number <= 0) {
-        result.unnumbered.push_back(Count{local[node]} * width + c);
-      } else {
-        numbers.push_back(number);
-        places.push_back(by_equation ? global * width + c : global);
-      }
-    }
-  }
-  result.directory = {leaders, numbers, places};
+  for (Count node = 0; node < names.size(); ++node) result.names[local[node]] = names.numbers()[node];
+  by_equation ? index_equations(result, equations.equations(), local, width) : index_nodes(result);
   leaders.together([&, &place = local] {
     for (std::vector<Index>& own : nodes) {
       for (Index& node : own) node = place[node];

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace tessera {
@@ -80,7 +81,7 @@ void Session::enter(const std::function<void()>& work) const {
   work();
 }
 
-tessera_status Session::local(const char* function, const std::function<void()>& work) noexcept {
+tessera_status Session::local(const char* function, const std::function<void()>& work, int part) noexcept {
   try {
     try {
       const GpuScope scope(device_.is_cuda() ? team().gpu() : -1);
@@ -89,9 +90,10 @@ tessera_status Session::local(const char* function, const std::function<void()>&
       return TESSERA_OK;
     } catch (const std::exception&) {
       const Error error = current_error();
-      if (!failure_)
-        failure_ =
-            Error(error.status(), fmt::format("{} failed on rank {}: {}", function, comm().rank(), error.what()));
+      if (std::ranges::count(failures_, part, &std::pair<int, Error>::first) == 0) {
+        failures_.emplace_back(part, Error(error.status(), fmt::format("{} failed on rank {}: {}", function,
+                                                                       comm().rank(), error.what())));
+      }
       throw;
     }
   } catch (...) {
@@ -99,10 +101,15 @@ tessera_status Session::local(const char* function, const std::function<void()>&
   }
 }
 
+void Session::forget_failures(int parts) {
+  std::erase_if(failures_, [&](const auto& failure) { return (failure.first & parts) != 0; });
+}
+
 tessera_status Session::collective(const char* function, const std::function<void()>& work) noexcept {
   try {
     enter([&] {
-      comm().throw_if_any(std::exchange(failure_, std::nullopt));
+      const auto failures = std::exchange(failures_, {});
+      comm().throw_if_any(failures.empty() ? std::nullopt : std::optional(failures.front().second));
       work();
     });
     return TESSERA_OK;

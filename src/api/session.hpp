@@ -36,8 +36,11 @@ class Session {
   /// The leaders' ranks in comm().
   [[nodiscard]] const std::vector<int>& leader_ranks() const { return leader_ranks_; }
 
-  /// Runs the body of a local C function. A failure is also kept for the next collective one.
-  tessera_status local(const char* function, const std::function<void()>& work) noexcept;
+  /// Runs the body of a local C function. A failure is also kept for the next collective one, unless the
+  /// `part` that it concerns is cleared first.
+  tessera_status local(const char* function, const std::function<void()>& work, int part = 0) noexcept;
+  /// `parts` is a sum of them.
+  void forget_failures(int parts);
   /// Runs the body of a collective C function, unless a local one has failed on any rank.
   tessera_status collective(const char* function, const std::function<void()>& work) noexcept;
   /// The same for a callback of the caller's PETSc, or for a destructor. It throws.
@@ -74,7 +77,7 @@ class Session {
   Device device_;
   bool on_gpu_ = false;
   std::vector<int> leader_ranks_;
-  std::optional<Error> failure_;
+  std::vector<std::pair<int, Error>> failures_;  // the first for each part
 };
 
 /// The body of a create function. `Handle` is made from the arguments.

@@ -24,7 +24,9 @@ tessera_solver::tessera_solver(MPI_Comm comm, int unknowns_per_node, const char*
 }
 
 void tessera_solver::require_open_matrix() const {
-  require(!is_assembled_, "the matrix has been used. Clear it with TESSERA_MATRIX, then give all of it again");
+  require(!is_closed_,
+          "a solve has taken the matrix. Clear it with TESSERA_MATRIX, and with TESSERA_LOADS if its elements had "
+          "loads; then give all of it again");
 }
 
 void tessera_solver::add_elements(const std::vector<Global>& numbers, int nodes_each, std::optional<CellType> type,
@@ -98,9 +100,10 @@ void tessera_solver::clear(int what) {
   const auto least = session.comm().min<Count>(what), most = session.comm().max<Count>(what);
   require(least == most && least >= 0 && most <= TESSERA_MATRIX + TESSERA_LOADS + TESSERA_FIXED,
           "`what` must be a sum of TESSERA_MATRIX, TESSERA_LOADS and TESSERA_FIXED, and the same on all ranks");
+  session.forget_failures(what);
   if ((what & TESSERA_MATRIX) != 0) {
     batches_.clear();
-    is_assembled_ = false;
+    is_assembled_ = is_closed_ = false;
   }
   if ((what & TESSERA_LOADS) != 0) {
     // On the same matrix, the next loads are likely to be on the same nodes, whose table and route then still hold.
@@ -145,7 +148,9 @@ std::vector<double> tessera_solver::summed(const Route& way, const std::vector<d
 void tessera_solver::prepare() {
   const Communicator& comm = session.comm();
   if (!is_assembled_) {
+    require_open_matrix();
     require(comm.any(!batches_.is_empty()), "no rank has given any element or row");
+    is_closed_ = true;
     is_solved_ = false;
     bool keeps_numbering = true;
     std::vector<Batch> batches;
@@ -181,16 +186,17 @@ void tessera_solver::send_coordinates() {
 void tessera_solver::send_fixed_values() {
   const Route& way = route(Purpose::fixed, fixed_.table.numbers());
   require_known(way, "fixes", {});
-  double largest = 0;
-  for (const double value : fixed_.values) largest = std::fmax(largest, std::abs(value));
-  largest = session.comm().max(largest);
   const int each = values_each();
+  std::vector<double> largest(each);
+  for (std::size_t i = 0; i < fixed_.values.size(); ++i)
+    largest[i % each] = std::fmax(largest[i % each], std::abs(fixed_.values[i]));
+  session.comm().reduce(largest, MPI_MAX);
   std::vector<double> values(owned_size(), unset);
   std::optional<Error> clash;
   way.deliver(fixed_.values, each, [&](Count place, const double* given) {
     for (int c = 0; c < each; ++c) {
       double& value = values[place * each + c];
-      if (std::abs(value - given[c]) > 1e-9 * largest) {
+      if (std::abs(value - given[c]) > 1e-12 * largest[c]) {
         clash =
             Error(Status::bad_input, fmt::format("two ranks fix an unknown of node {} at {} and at {}",
                                                  matrix_->numbering().names[place / numbers_each()], value, given[c]));

@@ -63,6 +63,7 @@ struct tessera_solver {  // NOLINT(readability-identifier-naming): C's name
   int width_, dim_ = 0;
   tessera::Batches batches_;
   tessera::NumberedValues loads_, fixed_, coordinates_;
+  bool is_closed_ = false;  // to more elements, from the start of an assembly on
   bool is_assembled_ = false, fixed_changed_ = true, coordinates_changed_ = true, is_solved_ = false;
   std::map<Purpose, tessera::Route> routes_;
   std::unique_ptr<tessera::GivenMatrix> matrix_;  // on the leaders

@@ -9,8 +9,8 @@ namespace {
 
 constexpr int most_nodes_each = 4096;
 
-tessera_status local(const char* function, tessera_solver* solver, const std::function<void()>& work) {
-  return solver != nullptr ? solver->session.local(function, work) : no_handle(function);
+tessera_status local(const char* function, tessera_solver* solver, int part, const std::function<void()>& work) {
+  return solver != nullptr ? solver->session.local(function, work, part) : no_handle(function);
 }
 
 tessera_status collective(const char* function, tessera_solver* solver, const std::function<void()>& work) {
@@ -42,7 +42,7 @@ int tessera_solver_values_per_number(const tessera_solver* solver) {
 tessera_status tessera_solver_add_elements(tessera_solver* solver, int64_t count, int nodes_each, tessera_type type,
                                            const void* nodes, const double* matrices, const double* loads,
                                            const char* cell_type) {
-  return local(__func__, solver, [&] {
+  return local(__func__, solver, TESSERA_MATRIX, [&] {
     if (array_size(count, 1, "nodes") == 0) return;
     require(nodes_each >= 1 && nodes_each <= most_nodes_each, "nodes_each must be 1 to 4096");
     const Count order = Count{nodes_each} * solver->width();
@@ -56,7 +56,7 @@ tessera_status tessera_solver_add_elements(tessera_solver* solver, int64_t count
 tessera_status tessera_solver_add_rows(tessera_solver* solver, int64_t first_row, int64_t count, int base,
                                        tessera_type type, const void* offsets, const void* columns,
                                        const double* values) {
-  return local(__func__, solver, [&] {
+  return local(__func__, solver, TESSERA_MATRIX, [&] {
     require(base == 0 || base == 1, "the base must be 0 or 1");
     if (array_size(count, 1, "offsets") == 0) return;
     const auto from_zero = [&](const void* numbers, Count size, const char* name) {
@@ -75,7 +75,7 @@ tessera_status tessera_solver_add_rows(tessera_solver* solver, int64_t first_row
 
 tessera_status tessera_solver_add_loads(tessera_solver* solver, int64_t count, tessera_type type, const void* nodes,
                                         const double* values) {
-  return local(__func__, solver, [&] {
+  return local(__func__, solver, TESSERA_LOADS, [&] {
     const std::vector<Global> numbers = read_numbers(type, nodes, count, "nodes");
     solver->add_loads(numbers, read_values(values, count * solver->values_each(), "values"));
   });
@@ -83,7 +83,7 @@ tessera_status tessera_solver_add_loads(tessera_solver* solver, int64_t count, t
 
 tessera_status tessera_solver_fix(tessera_solver* solver, int64_t count, tessera_type type, const void* nodes,
                                   int unknown, const double* values) {
-  return local(__func__, solver, [&] {
+  return local(__func__, solver, TESSERA_FIXED, [&] {
     const std::vector<Global> numbers = read_numbers(type, nodes, count, "nodes");
     solver->fix(numbers, unknown, read_values(values, values != nullptr ? count : 0, "values"));
   });
@@ -91,7 +91,7 @@ tessera_status tessera_solver_fix(tessera_solver* solver, int64_t count, tessera
 
 tessera_status tessera_solver_set_coordinates(tessera_solver* solver, int64_t count, tessera_type type,
                                               const void* nodes, int dimension, const double* coordinates) {
-  return local(__func__, solver, [&] {
+  return local(__func__, solver, 0, [&] {
     const std::vector<Global> numbers =
         read_numbers(type, nodes, array_size(count, solver->numbers_each(), "nodes"), "nodes");
     require(dimension == 2 || dimension == 3, "the dimension must be 2 or 3");
@@ -100,7 +100,13 @@ tessera_status tessera_solver_set_coordinates(tessera_solver* solver, int64_t co
 }
 
 tessera_status tessera_solver_clear(tessera_solver* solver, int what) {
-  return collective(__func__, solver, [&] { solver->clear(what); });
+  if (solver == nullptr) return no_handle(__func__);
+  try {  // whatever has failed before, since this is how a caller recovers
+    solver->session.enter([&] { solver->clear(what); });
+    return TESSERA_OK;
+  } catch (...) {
+    return keep_error(__func__);
+  }
 }
 
 tessera_status tessera_solver_solve(tessera_solver* solver) {

@@ -87,5 +87,24 @@ TEST_P(PetscCalls, TakeAMatAndServeTheCallersKsp) {
   for (Vec* vec : {&exact, &b, &x}) ASSERT_PETSC(VecDestroy(vec));
 }
 
+TEST_P(PetscCalls, TheShellKeepsRowsWithPenaltiesCoupled) {
+  const OwnPetsc petsc;
+  const Solver solver = create(1);
+  Mat assembled = nullptr, shell = nullptr;
+  assemble({}, &assembled);
+  const PetscInt corner = 0;
+  ASSERT_PETSC(MatZeroRows(assembled, 1, &corner, 1, nullptr, nullptr));
+  ASSERT_OK(tessera_solver_add_petsc_matrix(solver.get(), assembled));
+  PetscInt first = 0, last = 0;
+  ASSERT_PETSC(MatGetOwnershipRange(assembled, &first, &last));
+  std::vector<PetscInt> nodes(last - first);
+  std::iota(nodes.begin(), nodes.end(), first);
+  ASSERT_OK(tessera_solver_create_petsc_matrix(solver.get(), last - first, nodes.data(), &shell));
+  PetscBool is_equal = PETSC_FALSE;
+  ASSERT_PETSC(MatMultEqual(assembled, shell, 2, &is_equal));
+  EXPECT_EQ(is_equal, PETSC_TRUE);
+  for (Mat* matrix : {&assembled, &shell}) ASSERT_PETSC(MatDestroy(matrix));
+}
+
 }  // namespace
 }  // namespace caller

@@ -221,6 +221,26 @@ TEST_P(SolverCalls, WorkOnAnyCommunicatorAndSideBySide) {
   MPI_Comm_free(&half);
 }
 
+TEST_P(SolverCalls, SolveSmallSystemsOfEveryCharacter) {
+  struct System {
+    std::array<double, 4> matrix;
+    std::array<double, 2> solution;
+  };
+  // Skew; indefinite with no energy in the constant; mixed units; a penalty whose unknown gives its reaction.
+  for (const auto& [k, exact] : {System{{0, -1, 1, 0}, {2, 3}}, System{{1, 0.5, 0.5, -2}, {2, 3}},
+                                 System{{1e10, 1, 1, 4e-10}, {1, 1e10}}, System{{1e20, -1, -1, 1}, {1e-20, 1}}}) {
+    const Solver solver = create(1);
+    const std::array nodes{1, 2};
+    const std::array loads{k[0] * exact[0] + k[2] * exact[1], k[1] * exact[0] + k[3] * exact[1]};
+    std::array<double, 2> u{};
+    ASSERT_OK(tessera_solver_add_elements(solver.get(), rank_in() == 0 ? 1 : 0, 2, TESSERA_INT32, nodes.data(),
+                                          k.data(), loads.data(), nullptr));
+    ASSERT_OK(tessera_solver_solve(solver.get()));
+    ASSERT_OK(tessera_solver_get_solution(solver.get(), 2, TESSERA_INT32, nodes.data(), u.data()));
+    for (int i = 0; i < 2; ++i) EXPECT_NEAR(u.at(i) / exact.at(i), 1, 1e-9) << k[0];
+  }
+}
+
 TEST_P(SolverCalls, LeaveTheCallersArithmeticFlagsAlone) {
   std::feclearexcept(FE_ALL_EXCEPT);
   expect_solved({}, create(1));
@@ -231,6 +251,13 @@ TEST_P(SolverCalls, OneRanksSlipIsEveryRanksError) {
   const Square square;
   const Solver solver = create(1);
   EXPECT_FAILS(tessera_solver_solve(solver.get()), TESSERA_BAD_INPUT, "no rank has given");
+  Square{.conductivity = NAN}.add_elements(solver);
+  EXPECT_FAILS(tessera_solver_solve(solver.get()), TESSERA_BAD_INPUT, "NaN");
+  const std::array<int, 4> again{1, 2, 3, 4};
+  EXPECT_FAILS(tessera_solver_add_elements(solver.get(), 1, 4, TESSERA_INT32, again.data(), square.matrix().data(),
+                                           nullptr, nullptr),
+               TESSERA_BAD_INPUT, "TESSERA_LOADS");
+  ASSERT_OK(tessera_solver_clear(solver.get(), TESSERA_MATRIX + TESSERA_LOADS));
   square.add_elements(solver);
   square.fix_outline(solver);
   const std::int64_t stray = 12345, corner = Square::number(0);

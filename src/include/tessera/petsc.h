@@ -15,7 +15,8 @@ tessera_status tessera_solver_add_petsc_matrix(tessera_solver* solver, Mat matri
 
 /* Makes a shell Mat that multiplies by the solver's matrix, with the fixed unknowns uncoupled. Its vectors are ordinary
  * ones, whose local entries are the unknowns of these nodes; each node is on one rank's list. The caller destroys it,
- * before the solver. It follows the solver's later values. */
+ * before the solver. It follows the solver's later values. What non-zero fixed values add to the right-hand side is the
+ * caller's to add. */
 tessera_status tessera_solver_create_petsc_matrix(tessera_solver* solver, PetscInt count, const PetscInt* nodes,
                                                   Mat* matrix);
 

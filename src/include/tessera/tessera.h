@@ -3,9 +3,10 @@
  *
  * A "collective" call is made by all ranks of the handle's communicator, and returns the same status and error on each.
  * The others are local: they copy what they are given, and may be called any number of times on any ranks. If a local
- * call fails it has no effect, and the next collective call fails with its error on all ranks.
- * Any array may be on the host or on a GPU. Matrices are column-major. `type` says whether the numbers that follow it
- * are TESSERA_INT32 or TESSERA_INT64. Nothing here prints or aborts. One thread at a time may call these functions. */
+ * call fails it has no effect, and the next collective call fails with its error on all ranks, unless
+ * tessera_solver_clear has forgotten the part that it concerned. Any array may be on the host or on a GPU. Matrices are
+ * column-major. `type` says whether the numbers that follow it are TESSERA_INT32 or TESSERA_INT64. Nothing here prints
+ * or aborts. One thread at a time may call these functions. */
 #ifndef TESSERA_TESSERA_H
 #define TESSERA_TESSERA_H
 
