@@ -32,7 +32,7 @@ BackendChoice PendingBackend::choose() {
                 fmt::format("--backend cuda has no GPU to use: {}. Run on nodes with GPUs, or use --backend cpu",
                             error.what()));
   }
-  const Count sharing = team_->leaders().max<Count>(team_->ranks_on_gpu());
+  const auto sharing = team_->leaders().max<Count>(team_->ranks_on_gpu());
   const char* how = team_->leaders().any(team_->members().size() > 1)
                         ? " ({} ranks share one, so one of them does their work)"
                         : " ({} ranks take turns on one, which is slow)";

@@ -30,7 +30,7 @@ struct SolveOptions {
   std::vector<std::string> petsc;
 };
 
-void solve_command(const Communicator& comm, const SolveOptions& options, Log& log);
+void solve_command(const Communicator& all, const SolveOptions& options, Log& log);
 void check_command(const Communicator& comm, const InputOptions& options, Log& log);
 void mesh_command(const Communicator& comm, const InputOptions& options, const std::filesystem::path& output,
                   bool binary, Log& log);

@@ -107,7 +107,8 @@ void tessera_solver::clear(int what) {
   }
   if ((what & TESSERA_LOADS) != 0) {
     // On the same matrix, the next loads are likely to be on the same nodes, whose table and route then still hold.
-    is_assembled_ ? std::fill(loads_.values.begin(), loads_.values.end(), 0) : loads_.clear();
+    std::ranges::fill(loads_.values, 0);
+    if (!is_assembled_) loads_.clear();
   }
   if ((what & TESSERA_FIXED) != 0) {
     fixed_.clear();

@@ -191,6 +191,11 @@ module tessera_c_interface
       integer(c_int), value :: type, dimension
     end function
 
+    integer(c_int) function c_solver_values_per_number(solver) bind(c, name='tessera_solver_values_per_number')
+      import
+      type(c_ptr), value :: solver
+    end function
+
     integer(c_int) function c_solver_clear(solver, what) bind(c, name='tessera_solver_clear')
       import
       type(c_ptr), value :: solver

@@ -64,20 +64,9 @@ contains
     call keep(c_solver_create_fortran(int(comm, c_int), int(unknowns_per_node, c_int), to_c(options), solver%handle), &
               status)
     if (status /= TESSERA_OK) return
-    if (numbers_by_equation(to_c(options))) then
-      solver%numbers_per_node = unknowns_per_node
-    else
-      solver%values_per_number = unknowns_per_node
-    end if
+    solver%values_per_number = c_solver_values_per_number(solver%handle)
+    solver%numbers_per_node = unknowns_per_node / solver%values_per_number
   end subroutine
-
-  ! The library has accepted these options, so either word can only be a value of `numbering`. The later one holds.
-  logical function numbers_by_equation(options)
-    character(*), intent(in) :: options
-    character(len(options)) :: lower
-    lower = lower_case(options)
-    numbers_by_equation = index(lower, 'equations', back=.true.) > index(lower, 'nodes', back=.true.)
-  end function
 
 #ifndef TESSERA_NO_MPI_F08
   subroutine create_solver_f08(solver, comm, unknowns_per_node, status, options)

@@ -3,7 +3,7 @@ module tessera_strings
   use tessera_c_interface
   implicit none
   private
-  public :: to_c, from_c, lower_case
+  public :: to_c, from_c
 
 contains
 
@@ -24,16 +24,6 @@ contains
     allocate (character(size(letters)) :: text)
     do i = 1, size(letters)
       text(i:i) = letters(i)
-    end do
-  end function
-
-  pure function lower_case(text) result(lower)
-    character(*), intent(in) :: text
-    character(len(text)) :: lower
-    integer :: i
-    lower = text
-    do i = 1, len(text)
-      if (lge(text(i:i), 'A') .and. lle(text(i:i), 'Z')) lower(i:i) = achar(iachar(text(i:i)) + 32)
     end do
   end function
 end module

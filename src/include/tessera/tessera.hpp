@@ -79,11 +79,8 @@ class Solver {
     tessera_solver* made = nullptr;
     throw_if_failed(tessera_solver_create(comm, unknowns_per_node, options.c_str(), &made));
     handle_.reset(made);
-    // The library has accepted the options, so either word can only be a value of `numbering`. The later one holds.
-    std::string lower = options;
-    for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-    const bool by_equation = lower.rfind("equations") + 1 > lower.rfind("nodes") + 1;
-    (by_equation ? numbers_per_node_ : values_per_number_) = unknowns_per_node;
+    values_per_number_ = tessera_solver_values_per_number(made);
+    numbers_per_node_ = unknowns_per_node / values_per_number_;
   }
 
   /// One element or many, of `nodes_each` nodes, with column-major matrices.
