@@ -106,7 +106,9 @@ class Options(ProgramTest):
     def test_threads_come_from_the_option_then_the_environment_then_the_cores(self):
         case, three, unset = self.write(HEATED_BOX), {"OMP_NUM_THREADS": "3"}, {"OMP_NUM_THREADS": ""}
         self.assertIn("1 rank with 5 threads\n", self.succeed("solve", case, "--threads", 5, environment=three))
-        self.assertIn("2 ranks with 3 threads each", self.succeed("solve", case, environment=three, ranks=2))
+        self.assertIn(
+            "2 ranks with 3 threads each", self.succeed("solve", case, "--backend", "cpu", environment=three, ranks=2)
+        )
         self.fail_with(2, "--threads", "solve", case, "--threads", 0)
 
         def first_line(*wrapper):
