@@ -26,9 +26,11 @@ class Library(ProgramTest):
 
     def test_only_the_c_interface_is_exported(self):
         for program in "tessera-api-tests", "tessera-c-caller":
-            loaded = subprocess.run(["ldd", Path(TESSERA).with_name(program)], capture_output=True, text=True, check=True)
+            loaded = subprocess.run(
+                ["ldd", Path(TESSERA).with_name(program)], capture_output=True, text=True, check=True
+            )
             (library,) = [line.split()[2] for line in loaded.stdout.splitlines() if "libtessera" in line.split()[0]]
-listing = subprocess.run(
+            listing = subprocess.run(
                 ["nm", "-D", "--defined-only", library], capture_output=True, text=True, check=True
             )
             symbols = [line.split()[-1] for line in listing.stdout.splitlines()]

@@ -12,7 +12,7 @@
 #include <type_traits>
 #include <vector>
 
-namespace tessera {
+namespace tessera {  // NOLINT(modernize-concat-nested-namespaces): C++17 cannot, with an inline one
 inline namespace v0 {
 
 /// A collective call throws the same one on every rank. A local call throws on its own rank; catch it there and go
@@ -40,6 +40,7 @@ struct Span {
   Span() = default;
   Span(T* first, std::int64_t count) : data(first), size(count) {}
   template <class Container,
+            // NOLINTNEXTLINE(modernize-use-constraints): this header is C++17
             class = std::enable_if_t<std::is_convertible_v<decltype(std::data(std::declval<Container&>())), T*>>>
   Span(Container&& values)  // NOLINT(google-explicit-constructor): a view, like std::span
       : Span(std::data(values), static_cast<std::int64_t>(std::size(values))) {}
