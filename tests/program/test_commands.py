@@ -104,7 +104,7 @@ class Options(ProgramTest):
         self.fail_with(4, "--backend cuda has no GPU", "solve", case, "--backend", "cuda", environment=hidden, ranks=2)
 
     def test_threads_come_from_the_option_then_the_environment_then_the_cores(self):
-        case, three, unset = self.write(HEATED_BOX), {"OMP_NUM_THREADS": "3"}, {"OMP_NUM_THREADS": ""}
+        case, three = self.write(HEATED_BOX), {"OMP_NUM_THREADS": "3"}
         self.assertIn("1 rank with 5 threads\n", self.succeed("solve", case, "--threads", 5, environment=three))
         self.assertIn(
             "2 ranks with 3 threads each", self.succeed("solve", case, "--backend", "cpu", environment=three, ranks=2)
@@ -112,7 +112,7 @@ class Options(ProgramTest):
         self.fail_with(2, "--threads", "solve", case, "--threads", 0)
 
         def first_line(*wrapper):
-            return self.succeed("solve", case, environment=unset, wrapper=wrapper).splitlines()[0]
+            return self.succeed("solve", case, wrapper=("env", "-u", "OMP_NUM_THREADS", *wrapper)).splitlines()[0]
 
         last_cpu = ("taskset", "-c", str(max(os.sched_getaffinity(0))))
         self.assertTrue(first_line(*last_cpu).endswith("with 1 thread"))
