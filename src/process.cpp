@@ -29,7 +29,15 @@ namespace {
 using Clock = std::chrono::steady_clock;
 const Clock::time_point process_start = Clock::now();
 
+void set_signal_actions() {
+  // A file-size limit should fail the write, like a full disk, and not kill the process.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  // A batch system sends it to any run, also to one that cannot stop early.
+  catch_stop_signal(SIGUSR1);
+}
+
 void prepare_process() {
+  set_signal_actions();
   start_hdf5();
   skip_network_probes();
   skip_shared_file_locks();
@@ -39,10 +47,6 @@ void prepare_process() {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   mallopt(M_TOP_PAD, 4 << 20);
 #endif
-  // A file-size limit should fail the write, like a full disk, and not kill the process.
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  // A batch system sends it to any run, also to one that cannot stop early.
-  catch_stop_signal(SIGUSR1);
   // The ranks already fill the cores.
   if (void* set_threads = dlsym(RTLD_DEFAULT, "openblas_set_num_threads");
       set_threads != nullptr && std::getenv("OPENBLAS_NUM_THREADS") == nullptr) {
@@ -123,7 +127,8 @@ int run_process(const std::function<void(const Communicator&)>& work) {
   prepare_process();
   int thread_support = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &thread_support);
-  MPI_Comm reserved{};  // for failures, which may come while other ranks wait in a collective call
+  set_signal_actions();  // again: MPI's hwloc may have loaded an OpenCL driver, whose LLVM takes both signals
+  MPI_Comm reserved{};   // for failures, which may come while other ranks wait in a collective call
   MPI_Comm_dup(MPI_COMM_WORLD, &reserved);
   set_signal_channel(reserved);
   set_failure_watch(watch_failure);

@@ -94,9 +94,13 @@ class ProgramTest(unittest.TestCase):
 
     def start(self, *arguments, until, ranks=1, environment=None):
         """Returns the running process once its log has said `until`."""
-        launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
+        # An OpenCL driver would take mpirun's SIGUSR1.
+        launcher = ["env", "HWLOC_COMPONENTS=-opencl", "mpirun", "-n", str(ranks)] if ranks > 1 else []
+        return self.start_command([*launcher, TESSERA, *arguments], until=until, environment=environment)
+
+    def start_command(self, command, *, until, environment=None):
         run = subprocess.Popen(
-            [*launcher, TESSERA, *map(str, arguments)],
+            list(map(str, command)),
             cwd=self.folder,
             env=ENVIRONMENT | (environment or {}),
             stdin=subprocess.DEVNULL,

@@ -20,6 +20,11 @@ LONG = WARMING.replace("0.125", "0.002").replace("0.25\n", "0.05\n").replace('"x
 NUMBER = re.compile(r"-?\d\.\d+E[-+]\d+")
 
 
+def skip_without_open_mpi(test):
+    if "Open MPI" not in subprocess.run(["mpirun", "--version"], capture_output=True, text=True, check=True).stdout:
+        test.skipTest("mpirun.sh is for Open MPI")
+
+
 class Resuming(ProgramTest):
     def solve_whole(self, name, *arguments):
         self.succeed("solve", name, "-o", "whole", *arguments)
@@ -189,6 +194,47 @@ class Refusals(Resuming):
         self.assert_as_if_never_stopped("job")
 
 
+class OpenClDrivers(ProgramTest):
+    """hwloc loads them as MPI starts, and those built on LLVM take SIGUSR1. This stand-in does only that."""
+
+    DRIVER = """
+        #include <signal.h>
+        #include <stdio.h>
+        __attribute__((constructor)) static void take_signal(void) {
+          signal(SIGUSR1, SIG_IGN);
+          fclose(fopen("loaded", "w"));
+        }
+    """
+    ARGUMENTS = "case.toml", "--checkpoint-interval", 0
+
+    def setUp(self):
+        super().setUp()
+        self.write(LONG)
+        subprocess.run(
+            ["cc", "-shared", "-fPIC", "-o", "driver.so", self.write(self.DRIVER, "driver.c")],
+            cwd=self.folder,
+            check=True,
+        )
+        self.variables = {"OCL_ICD_VENDORS": str(self.folder / "driver.so"), "HWLOC_COMPONENTS": "-gl"}
+        self.succeed("info", environment=self.variables)
+        if "loaded" not in self.files():
+            self.skipTest("this MPI loads no OpenCL driver")
+
+    def assert_stops(self, command, **variables):
+        run = self.start_command(command, until="checkpoint:", environment=self.variables | variables)
+        run.send_signal(signal.SIGUSR1)
+        errors = run.communicate(timeout=120)[1]
+        self.assertEqual((run.returncode, errors.count("tessera: stopped on SIGUSR1")), (5, 1), errors)
+
+    def test_a_rank_that_loads_one_still_stops(self):
+        self.assert_stops([TESSERA, "solve", *self.ARGUMENTS])
+
+    def test_the_mpirun_script_keeps_them_out(self):
+        skip_without_open_mpi(self)
+        command = ["bash", ROOT / "examples/cluster/mpirun.sh", *self.ARGUMENTS]
+        self.assert_stops(command, TESSERA=TESSERA, GPUS_PER_NODE="1", CORES_PER_RANK="1")
+
+
 class Signals(Resuming):
     def setUp(self):
         super().setUp()
@@ -303,7 +349,6 @@ class ClusterScripts(Resuming):
         self.assertEqual(self.run_script("job.sbatch", "case.toml", SLURM_RESTART_COUNT="20"), (5, False))
 
     def test_mpirun_takes_the_mapping(self):
-        if "Open MPI" not in subprocess.run(["mpirun", "--version"], capture_output=True, text=True, check=True).stdout:
-            self.skipTest("the line is for Open MPI")
+        skip_without_open_mpi(self)
         self.assertEqual(self.run_script("mpirun.sh", "case.toml", GPUS_PER_NODE="1", CORES_PER_RANK="1"), (0, False))
         self.assert_as_if_never_stopped()
