@@ -134,8 +134,8 @@ class FullDisk(ProgramTest):
             self.skipTest("this machine allows no namespaces")
         command = "mpirun", "-n", "2", TESSERA, "solve", "case.toml", "-o", "disk"
         for text in HEATED_BOX, WARMING:
-            self.write(text)
-            for kilobytes in range(8, 80, 8):
+            self.succeed("solve", self.write(text), ranks=2)
+            for kilobytes in range(8, (self.folder / "case.vtkhdf").stat().st_size // 1024, 8):
                 done = self.run_on_disk(kilobytes, *command)
                 self.assertEqual((done.returncode, done.stderr.count("tessera: error")), (4, 1), done.stderr)
                 self.assertNotIn("case.vtkhdf\n", done.stdout)
