@@ -116,20 +116,18 @@ TEST_P(DeviceCode, TheBlasEntryPointsWaitForManagedArrays) {
 }
 
 TEST_P(DeviceCode, TheNestedGemmLeaksNoWorkspace) {
-  constexpr Count n = 2048;  // 67 MB a call
+  constexpr Count n = 2048;
   Placed<double> a(*this, std::vector(n * 8, 1.0)), c(*this, std::vector(n * n, 0.0));
-  const auto free_after = [&](int calls) {
-    for (int call = 0; call < calls; ++call) {
-      EXPECT_OK(tessera_gemm_nested_f64(context, 'N', 'T', n, n, 8, 1, a.data(), n, a.data(), n, 1, c.data(), n));
-    }
-    EXPECT_OK(tessera_synchronize(context));
-    std::size_t free = 0, total = 0;
-    cudaMemGetInfo(&free, &total);
-    return free;
-  };
-  const std::size_t before = free_after(2);
-  EXPECT_GE(free_after(50), before);
-  EXPECT_EQ(c.read().back(), 52 * 8);
+  // Other processes change the free memory. So make more calls than the GPU could hold workspaces for.
+  std::size_t free = 0, total = 0;
+  ASSERT_EQ(cudaMemGetInfo(&free, &total), cudaSuccess);
+  const auto calls = static_cast<Count>(total / (2 * n * n * sizeof(double))) + 1;
+  for (Count call = 0; call < calls; ++call) {
+    ASSERT_EQ(tessera_gemm_nested_f64(context, 'N', 'T', n, n, 8, 1, a.data(), n, a.data(), n, 1, c.data(), n),
+              TESSERA_OK)
+        << tessera_last_error();
+  }
+  EXPECT_EQ(c.read().back(), 8.0 * static_cast<double>(calls));
 }
 
 }  // namespace
