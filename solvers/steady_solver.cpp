@@ -11,14 +11,11 @@ void SteadySolver::begin(const Body& body, const Step& step, const History& hist
   step_ = &step;
   reporter_->timed(Phase::assemble, [&] {
     conditions_ = make_conditions(body, step, *reporter_, history);
-    is_free_ = false;
-    try {
-      require_supported(body, conditions_, body.model.origin_of(step));
-    } catch (const Error& error) {
-      if (step.type != StepType::modal || error.status() != Status::no_solution) throw;
-      reporter_->note("the model can move freely, so its lowest frequencies are 0");
-      is_free_ = true;
-    }
+    const std::optional<std::string> motion = free_motion(body, conditions_);
+    is_free_ = motion.has_value();
+    if (!motion) return;
+    if (step.type != StepType::modal) throw Error(Status::no_solution, body.model.origin_of(step) + ": " + *motion);
+    reporter_->note("the model can move freely, so its lowest frequencies are 0");
   });
 }
 

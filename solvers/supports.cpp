@@ -153,7 +153,7 @@ std::string part_text(const Body& body, Index part) {
 
 }  // namespace
 
-void require_supported(const Body& body, const Conditions& conditions, const std::string& origin) {
+std::optional<std::string> free_motion(const Body& body, const Conditions& conditions) {
   const Communicator& comm = body.mesh.comm;
   const BoundingBox box = bounding_box(body.mesh);
   const Index parts = body.topology.part_count;
@@ -166,11 +166,10 @@ void require_supported(const Body& body, const Conditions& conditions, const std
     mechanism =
         find_mechanism(body.formulation, parts + static_cast<Index>(joints.loose_ids.size()), contacts, joints.bonds);
   const auto moving = static_cast<Index>(comm.max<Count>(mechanism ? mechanism->part : -1));
-  if (moving < 0) return;
+  if (moving < 0) return std::nullopt;
   const std::string part = moving < parts ? part_text(body, moving) : "";
-  comm.together([&] {
-    if (!mechanism) return;
-    std::string message;
+  std::string message;
+  if (mechanism) {
     if (moving >= parts) {
       message = node_text(joints.loose_ids[moving - parts]) +
                 ", or its rotation, is free to move with whatever follows it. Fix it, or the nodes that it joins";
@@ -186,8 +185,9 @@ void require_supported(const Body& body, const Conditions& conditions, const std
           motions.size() > 1 ? "each" : "that");
     }
     if (parts > 1) message += ", or tie the parts, or mesh them so that they share faces (BooleanFragments in Gmsh)";
-    throw Error(Status::no_solution, origin + ": " + message);
-  });
+  }
+  comm.broadcast(message);
+  return message;
 }
 
 }  // namespace tessera
