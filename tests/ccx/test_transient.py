@@ -255,6 +255,23 @@ class Dynamics(DeckTest):
         more = f"*INITIAL CONDITIONS, TYPE=VELOCITY\n{velocities}\n*INITIAL CONDITIONS, TYPE=DISPLACEMENT\nTIP, 1, 1e-3"
         self.agree(model(mesh, more) + step("*DYNAMIC, DIRECT\n5e-7, 6e-6", MOTION.format(", FREQUENCY=6")))
 
+    def test_a_rigid_body_starts_where_its_reference_node_does(self):
+        """CalculiX leaves the body's nodes behind at the start, so it gets equations. The body does not turn."""
+        mesh = block("C3D8", (4, 2, 2), box((40, 10, 10)))
+        start = "*NODE, NSET=ALL\n1001, 40, 5, 5\n*INITIAL CONDITIONS, TYPE=DISPLACEMENT\n1001, 1, 1e-4\n"
+        rigid = "*NODE\n1002, 40, 5, 5\n*RIGID BODY, NSET=TIP, REF NODE=1001, ROT NODE=1002"
+        tip = mesh.nodes(lambda x, y, z: x == 1)
+        equations = lines(f"*EQUATION\n2\n{node}, {i}, 1, 1001, {i}, -1" for node in tip for i in (1, 2, 3))
+        swing = step("*DYNAMIC, DIRECT\n5e-7, 4e-6\n*BOUNDARY\nROOT, 1, 3", "*NODE PRINT, NSET=ALL\nU, V")
+
+        def without_linked_velocities(table):  # CalculiX's own do not meet its equations
+            return np.array([[table.quantity != "velocities" or node not in tip] for node in table.labels])
+
+        decks = (model(mesh, start + link) + swing for link in (rigid, equations))
+        velocities = self.agree(*decks, mask=without_linked_velocities).table("velocities", -1).by_label()
+        for node in tip:
+            np.testing.assert_allclose(velocities[node], velocities[1001], atol=1e-6 * abs(velocities[1001][0]))
+
     def test_prepomax_with_a_tie_and_a_rigid_body(self):
         """The loads are small, since CalculiX turns a rigid body through finite angles in this step."""
         left, right, definitions = prepomax.tied_bars()
