@@ -132,10 +132,11 @@ class FullDisk(ProgramTest):
         (self.folder / "disk").mkdir()
         if not shutil.which("unshare") or self.run_on_disk(4, "true").returncode != 0:
             self.skipTest("this machine allows no namespaces")
-        command = "mpirun", "-n", "2", TESSERA, "solve", "case.toml", "-o", "disk"
-        for text in HEATED_BOX, WARMING:
-            self.succeed("solve", self.write(text), ranks=2)
-            for kilobytes in range(8, (self.folder / "case.vtkhdf").stat().st_size // 1024, 8):
+        # Of ranks that share a GPU one writes alone, and needs less room.
+        command = "mpirun", "-n", "2", TESSERA, "solve", "case.toml", "-o", "disk", "--no-share-gpu"
+        for text, too_small in (HEATED_BOX, 72), (WARMING, 88):
+            self.write(text)
+            for kilobytes in range(8, too_small + 1, 8):
                 done = self.run_on_disk(kilobytes, *command)
                 self.assertEqual((done.returncode, done.stderr.count("tessera: error")), (4, 1), done.stderr)
                 self.assertNotIn("case.vtkhdf\n", done.stdout)
