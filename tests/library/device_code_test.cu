@@ -127,6 +127,7 @@ TEST_P(DeviceCode, TheNestedGemmLeaksNoWorkspace) {
               TESSERA_OK)
         << tessera_last_error();
   }
+  EXPECT_OK(tessera_synchronize(context));
   EXPECT_EQ(c.read().back(), 8.0 * static_cast<double>(calls));
 }
 
