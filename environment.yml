@@ -11,7 +11,7 @@ dependencies:
   - pkg-config
   - openmpi
   - petsc=*=real_*
-  - slepc=*=real_*
+  - metis
   - hdf5=*=mpi_openmpi_*
   - cli11
   - fmt

@@ -40,6 +40,10 @@ if(NOT HDF5_IS_PARALLEL)
   message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} was built without MPI. Point HDF5_ROOT at a parallel one")
 endif()
 
+# Two of them in one process would clash, so PETSc's own comes first.
+find_path(TESSERA_METIS_INCLUDE metis.h HINTS ${PETSC_INCLUDE_DIRS} REQUIRED)
+find_library(TESSERA_METIS metis HINTS ${PETSC_LIBRARY_DIRS} REQUIRED)
+
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)

@@ -3,7 +3,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 set_source_files_properties(algebra/gemm.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
-set_source_files_properties(matrix_free/cpu_product.cpp matrix_free/cpu_tangent_product.cpp
+set_source_files_properties(factor/cpu_fronts.cpp matrix_free/cpu_product.cpp matrix_free/cpu_tangent_product.cpp
   PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
 
 # Written once for both back ends: nvcc compiles these if there is one.
@@ -39,6 +39,8 @@ set(portable_sources
   elements/tangent_matrices.cpp
   elements/umat_stage.cpp
   elements/volume_stiffness.cpp
+  factor/front_solves.cpp
+  factor/sparse_factor.cpp
   matrix_free/cell_product.cpp
   matrix_free/patches.cpp
   matrix_free/stored_product.cpp)
@@ -66,8 +68,8 @@ set_target_properties(tessera_kernels PROPERTIES
 if(TESSERA_HAVE_CUDA)
   set_source_files_properties(${portable_sources} PROPERTIES LANGUAGE CUDA COMPILE_OPTIONS --extended-lambda)
   target_sources(tessera_compute PRIVATE
-    cuda/elements.cu cuda/gemm_double.cu cuda/gemm_float.cu cuda/histogram.cu cuda/pointwise.cu cuda/reduce.cu
-    cuda/graph.cu cuda/patch_product.cu cuda/runtime.cu cuda/scatter.cu cuda/sparse.cu cuda/tangent_product.cu)
+    cuda/elements.cu cuda/fronts.cu cuda/gemm_double.cu cuda/gemm_float.cu cuda/graph.cu cuda/histogram.cu
+    cuda/patch_product.cu cuda/pointwise.cu cuda/reduce.cu cuda/runtime.cu cuda/scatter.cu cuda/sparse.cu cuda/tangent_product.cu)
   # The static runtime loads the driver only if there is one, so one binary runs on every node.
   target_link_libraries(tessera_compute PRIVATE CUDA::cudart_static)
 

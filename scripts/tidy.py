@@ -29,6 +29,7 @@ WITHOUT_CUDA = ["-UTESSERA_HAVE_CUDA", "-DTESSERA_HAVE_CUDA=0"]
 FOLDER_FLAGS = {
     Path("kernels/algebra"): WITHOUT_CUDA,
     Path("kernels/elements"): WITHOUT_CUDA,
+    Path("kernels/factor"): WITHOUT_CUDA,
     Path("kernels/matrix_free"): WITHOUT_CUDA,
     Path("src/bench"): ["-fopenmp"],
 }

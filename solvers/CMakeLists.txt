@@ -2,6 +2,8 @@ file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_library(tessera_solvers STATIC ${sources})
 tessera_compile_by_folder(tessera_solvers)
 target_link_libraries(tessera_solvers PUBLIC tessera_mesh PkgConfig::PETSC)
+target_include_directories(tessera_solvers SYSTEM PRIVATE ${TESSERA_METIS_INCLUDE})
+target_link_libraries(tessera_solvers PRIVATE ${TESSERA_METIS} ${CMAKE_DL_LIBS})
 set_target_properties(tessera_solvers PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(tessera_solvers PRIVATE -fno-semantic-interposition)
 

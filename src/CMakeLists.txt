@@ -32,8 +32,8 @@ if(NOT TESSERA_SANITIZE) # a sanitizer needs its own operator new
 endif()
 target_link_libraries(tessera PRIVATE tessera_program CLI11::CLI11)
 
-add_executable(tessera-bench bench/apply.cpp bench/bench.cpp bench/gemm.cpp bench/main.cpp bench/refresh.cpp
-  bench/scatter.cpp)
+add_executable(tessera-bench bench/apply.cpp bench/bench.cpp bench/factor.cpp bench/gemm.cpp bench/main.cpp
+  bench/refresh.cpp bench/scatter.cpp)
 tessera_compile_by_folder(tessera-bench)
 target_link_libraries(tessera-bench PRIVATE tessera_program tessera_kernels CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(tessera-bench PROPERTIES INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})

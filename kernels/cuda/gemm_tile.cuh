@@ -166,9 +166,15 @@ struct TileProduct {
     }
   }
 
-  /// Sums the tile whose slices start at a and b. `Run` entries at a time must be aligned in A and B.
-  template <int Run>
-  __device__ void accumulate(const Gemm<T>& product, const T* a, const T* b, int rows, int columns, T* shared) {
+  struct Unweighted {
+    __device__ void operator()(Fragments& /*fragments*/, int /*depth*/) const {}
+  };
+
+  /// Sums the tile whose slices start at a and b. `Run` entries at a time must be aligned in A and B. weigh() may
+  /// change the fragments of each step along k before they are multiplied.
+  template <int Run, class Weigh = Unweighted>
+  __device__ void accumulate(const Gemm<T>& product, const T* a, const T* b, int rows, int columns, T* shared,
+                             const Weigh& weigh = {}) {
     const Count a_step = TransposeA ? Tile::k : Tile::k * product.a.leading;
     const Count b_step = TransposeB ? Tile::k * product.b.leading : Tile::k;
     int unloaded = static_cast<int>(product.k);
@@ -208,6 +214,7 @@ struct TileProduct {
           current = current + 1 == Tile::stages ? 0 : current + 1;
         }
         read(fragments[(step + 1) % 2], shared + current * stage_size, (step + 1) % steps * step_k);
+        weigh(fragments[step % 2], static_cast<int>(product.k) - left + step * step_k);
         multiply(fragments[step % 2]);
         if (step == 0) load_a(spent);
         if (step == (steps > 2 ? 1 : 0)) load_b(spent);

@@ -19,6 +19,8 @@ namespace tessera {
 class Bins;
 template <class Real>
 struct CellProductView;
+struct FactorPlan;
+struct FactorView;
 struct GraphView;
 template <class T>
 struct Gemm;
@@ -68,6 +70,8 @@ void add_cell_products(Device device, const CellProductView<Real>& cells, Count 
 template <class Real>
 void add_tangent_products(Device device, const CellProductView<Real>& cells, Count first, Count last, const Real* x,
                           Real* y);
+/// Turns the assembled panels into the factor.
+void eliminate_fronts(Device device, const FactorView& factor, const FactorPlan& plan);
 void exclusive_scan(Device device, Count* values, Count count);
 /// Fills the sorted rows of a b; or with no `columns`, sets offsets[row] to each row's length.
 void graph_product(Device device, const GraphView& a, const GraphView& b, Count* offsets, Index* columns);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/algebra/smoothing.hpp"
+#include "kernels/device/cpu_vectors.hpp"
 #include "kernels/device/for_each.hpp"
 #include "kernels/device/thread_pool.hpp"
 #include "kernels/elements/enhanced_product.hpp"

@@ -94,9 +94,6 @@ class CellProduct {
   CellProductView<Real> view_;
 };
 
-/// 64, 32 or 16: the bytes in this processor's widest vector that there is a kernel for.
-int widest_vector_bytes();
-
 /// For each node up to the highest that the cells have, the first cell that has it. The cells are on the host.
 Buffer<Index> first_cells_of_nodes(const Index* nodes, Count count, int each);
 

@@ -1,19 +1,14 @@
-// What the CPU's matrix-free products share. They are compiled for each vector width, so that one build serves a mixed
-// cluster.
+// What the CPU's matrix-free products share.
 #pragma once
 
 #include <algorithm>
 
 #include "kernels/device/cpu_launch.hpp"
+#include "kernels/device/cpu_vectors.hpp"
 #include "kernels/matrix_free/cell_math.hpp"
 #include "kernels/matrix_free/cell_product.hpp"
 
 namespace tessera {
-
-template <class Real, int Bytes>
-struct VectorOf {
-  using Type [[gnu::vector_size(Bytes)]] = Real;
-};
 
 /// The values and forces at the nodes of as many cells as a vector has lanes.
 template <int Width, class Real, int Bytes>

@@ -100,14 +100,6 @@ class LinearBatch {
 
 }  // namespace
 
-int widest_vector_bytes() {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512f")) return 64;
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return 32;
-#endif
-  return 16;
-}
-
 Buffer<Index> first_cells_of_nodes(const Index* nodes, Count count, int each) {
   const std::vector<Index> highest = results_of_runs(
       count * each, [&](Count first, Count last) { return *std::max_element(nodes + first, nodes + last); });

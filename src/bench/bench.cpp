@@ -50,16 +50,17 @@ double Bench::seconds_for(const Contender& contender, int repeats) const {
 
 void Bench::race(const std::string& name, double work, const std::string& unit,
                  const std::vector<Contender>& contenders) {
-  constexpr int rounds = 7;
+  int rounds = 7;
   const double least_seconds = small_ ? 1e-4 : 1e-2;  // of each round, to drown the cost of waiting
   std::vector<Errors> errors;
   std::vector<int> repeats;
   for (const Contender& contender : contenders) {
     errors.push_back(contender.check ? contender.check() : Errors());
-    static_cast<void>(seconds_for(contender, 1));
-    repeats.push_back(static_cast<int>(std::min(least_seconds / seconds_for(contender, 1), 1e4)) + 1);
+    const bool is_long = seconds_for(contender, 1) > 1;
+    if (is_long) rounds = 3;
+    repeats.push_back(is_long ? 1 : static_cast<int>(std::min(least_seconds / seconds_for(contender, 1), 1e4)) + 1);
   }
-  std::vector<std::array<double, rounds>> times(contenders.size());
+  std::vector<std::vector<double>> times(contenders.size(), std::vector<double>(rounds));
   for (int round = 0; round < rounds; ++round) {
     for (std::size_t c = 0; c < contenders.size(); ++c) times[c][round] = seconds_for(contenders[c], repeats[c]);
   }

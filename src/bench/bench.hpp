@@ -107,5 +107,6 @@ void bench_apply(Bench& bench, const ElementSystem& system);
 /// On the cells of the system. With `is_reduced`, a brick has 8 points.
 void bench_tangent(Bench& bench, ElementSystem system, bool is_reduced, int volume_modes);
 void bench_refresh(Bench& bench, Mesh cube);
+void bench_factor(Bench& bench, Count unknowns, bool with_mumps);
 
 }  // namespace tessera

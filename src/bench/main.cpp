@@ -39,13 +39,14 @@ void run_bench(const Communicator& comm, const std::vector<std::string>& argumen
   CLI::App& apply = *app.add_subcommand("apply", "The elasticity product in each operator form, and assembly");
   CLI::App& refresh = *app.add_subcommand("refresh", "New values in a solver, beside assembly and set-up from nothing");
   CLI::App& tangent = *app.add_subcommand("tangent", "The product with the stored tangent of a nonlinear solid");
+  CLI::App& factor = *app.add_subcommand("factor", "The sparse direct solver, on a cube and on a plate");
   BackendRequest request = BackendRequest::automatic;
-  Count cells = 0;
+  Count cells = 0, unknowns = 0;
   MeshOptions mesh_options;
-  bool small = false, is_reduced = false;
+  bool small = false, is_reduced = false, with_mumps = false;
   int volume_modes = 1;
   std::string type_name = "tet10", json_path, mesh_path;
-  for (CLI::App* command : {&gemm, &scatter, &apply, &refresh, &tangent}) {
+  for (CLI::App* command : {&gemm, &scatter, &apply, &refresh, &tangent, &factor}) {
     add_choice(*command, "--backend", request, backend_request_names, "auto takes the GPU if every rank has one");
     command->add_option("--json", json_path, "Also write the figures to this file");
   }
@@ -63,6 +64,9 @@ void run_bench(const Communicator& comm, const std::vector<std::string>& argumen
   tangent.add_option("--modes", volume_modes, "Volume modes of a cell")
       ->check(CLI::Range(0, most_volume_modes))
       ->capture_default_str();
+  factor.add_option("--unknowns", unknowns, "About so many (default: 1,000,000 on a GPU, else 100,000)")
+      ->check(CLI::Range(100, 100'000'000));
+  factor.add_flag("--mumps", with_mumps, "Time MUMPS too");
   if (!parse_arguments(app, arguments, comm)) return;
   const auto type = cell_type_named(type_name);
   if (!type || reference_cell(*type).dim != 3)
@@ -75,6 +79,8 @@ void run_bench(const Communicator& comm, const std::vector<std::string>& argumen
   if (comm.is_root()) fmt::print("on {}\n", tessera_context_description(bench.own()));
   if (gemm.parsed()) bench_gemm(bench);
   if (scatter.parsed()) bench_scatter(bench);
+  if (unknowns == 0) unknowns = device.is_cuda() ? 1'000'000 : 100'000;
+  if (factor.parsed()) bench_factor(bench, unknowns, with_mumps);
   if (cells == 0) cells = device.is_cuda() && type == CellType::tet10 ? 74 : 16;
   if (refresh.parsed()) bench_refresh(bench, make_cube(comm, cells, *type));
   if (tangent.parsed())

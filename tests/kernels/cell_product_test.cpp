@@ -1,4 +1,5 @@
 // The matrix-free kernels, against element matrices from gemm.
+#include "kernels/device/cpu_vectors.hpp"
 #include "kernels/matrix_free/cell_product.hpp"
 
 #include "kernels/algebra/block_matrix.hpp"
