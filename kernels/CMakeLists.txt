@@ -3,8 +3,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 set_source_files_properties(algebra/gemm.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
-set_source_files_properties(factor/cpu_fronts.cpp matrix_free/cpu_product.cpp matrix_free/cpu_tangent_product.cpp
-  PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
+set_source_files_properties(factor/cpu_fronts.cpp factor/cpu_panel_tiles.cpp matrix_free/cpu_product.cpp
+  matrix_free/cpu_tangent_product.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
 
 # Written once for both back ends: nvcc compiles these if there is one.
 set(portable_sources
@@ -69,7 +69,8 @@ if(TESSERA_HAVE_CUDA)
   set_source_files_properties(${portable_sources} PROPERTIES LANGUAGE CUDA COMPILE_OPTIONS --extended-lambda)
   target_sources(tessera_compute PRIVATE
     cuda/elements.cu cuda/fronts.cu cuda/gemm_double.cu cuda/gemm_float.cu cuda/graph.cu cuda/histogram.cu
-    cuda/patch_product.cu cuda/pointwise.cu cuda/reduce.cu cuda/runtime.cu cuda/scatter.cu cuda/sparse.cu cuda/tangent_product.cu)
+    cuda/panel_tiles.cu cuda/patch_product.cu cuda/pointwise.cu cuda/reduce.cu
+    cuda/runtime.cu cuda/scatter.cu cuda/sparse.cu cuda/tangent_product.cu)
   # The static runtime loads the driver only if there is one, so one binary runs on every node.
   target_link_libraries(tessera_compute PRIVATE CUDA::cudart_static)
 

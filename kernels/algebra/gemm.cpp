@@ -9,16 +9,10 @@
 #include "kernels/algebra/system_blas.hpp"
 #include "kernels/device/buffer.hpp"
 #include "kernels/device/cpu_launch.hpp"
+#include "kernels/device/cpu_vectors.hpp"
 #include "kernels/device/cuda_api.hpp"
 #include "kernels/device/thread_pool.hpp"
 #include "kernels/device/threads.hpp"
-
-// One build serves a mixed cluster: the loader picks the widest version that the processor has.
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__)
-#define TESSERA_VECTORISED [[gnu::target_clones("avx512f", "fma", "default"), gnu::flatten]]
-#else
-#define TESSERA_VECTORISED
-#endif
 
 namespace tessera {
 namespace {

@@ -91,11 +91,17 @@ __device__ void tensor_multiply(double (&c)[4], const double (&a)[2 * Quads], co
         : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
         : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
   }
-#else
+#elif __CUDA_ARCH__ >= 800
   for (int i = 0; i < 2 * Quads; ++i) {
     asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
                  : "+d"(c[i % 2 * 2]), "+d"(c[i % 2 * 2 + 1])
                  : "d"(a[i]), "d"(b[i / 2]));
+  }
+#else
+  for (int k = 0; k < 16 * Quads; ++k) {
+    const int lane = threadIdx.x % warp_size, i = k / 8, l = k / 2 % 4, j = k % 2;
+    c[i % 2 * 2 + j] +=
+        __shfl_sync(whole_warp, a[i], lane / 4 * 4 + l) * __shfl_sync(whole_warp, b[i / 2], (lane % 4 * 2 + j) * 4 + l);
   }
 #endif
 }

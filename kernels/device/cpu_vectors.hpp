@@ -1,6 +1,13 @@
 // CPU kernels are compiled for each vector width, so that one build serves a mixed cluster.
 #pragma once
 
+/// Before a function: the loader picks the widest version that the processor has.
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__)
+#define TESSERA_VECTORISED [[gnu::target_clones("avx512f", "fma", "default"), gnu::flatten]]
+#else
+#define TESSERA_VECTORISED
+#endif
+
 namespace tessera {
 
 template <class Real, int Bytes>

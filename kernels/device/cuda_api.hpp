@@ -22,6 +22,7 @@ struct CellProductView;
 struct FactorPlan;
 struct FactorView;
 struct GraphView;
+struct TileProducts;
 template <class T>
 struct Gemm;
 template <class T>
@@ -72,6 +73,7 @@ void add_tangent_products(Device device, const CellProductView<Real>& cells, Cou
                           Real* y);
 /// Turns the assembled panels into the factor.
 void eliminate_fronts(Device device, const FactorView& factor, const FactorPlan& plan);
+void multiply_tiles(Device device, const TileProducts& products);
 void exclusive_scan(Device device, Count* values, Count count);
 /// Fills the sorted rows of a b; or with no `columns`, sets offsets[row] to each row's length.
 void graph_product(Device device, const GraphView& a, const GraphView& b, Count* offsets, Index* columns);

@@ -2,21 +2,13 @@
 
 #include "kernels/device/buffer.hpp"
 #include "kernels/factor/factor_plan.hpp"
+#include "kernels/factor/panel_tiles.hpp"
 
 namespace tessera {
-
-/// A part of a panel, which one item of a solve multiplies by.
-struct PanelTile {
-  Index front;
-  int row, column;
-};
 
 /// The forward and backward sweeps through a factor, batch by batch.
 class FrontSolves {
  public:
-  /// So many right-hand sides share one pass over the factor.
-  static constexpr int sides_at_once = 8;
-
   FrontSolves(Device device, const FactorPlan& plan);
 
   /// x = A⁻¹ b for `count` vectors that follow each other in memory; x may be b. `places` is the plan's, on the device.
@@ -28,8 +20,7 @@ class FrontSolves {
     Count first, first_outer, last;
   };
 
-  template <int Sides>
-  void sweep(const FactorView& factor, double* vectors) const;
+  void sweep(const FactorView& factor, int sides);
 
   Device device_;
   Count unknowns_;

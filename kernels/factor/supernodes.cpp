@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "kernels/device/threads.hpp"
+
 namespace tessera {
 namespace {
 
@@ -12,35 +14,51 @@ constexpr Index none = -1;
 /// A graph with its nodes named by their places in an order.
 class OrderedGraph {
  public:
-  OrderedGraph(const GraphView& graph, std::vector<Index> places)
-      : graph_(graph), places_(std::move(places)), nodes_(places_.size()) {
-    for (Index node = 0; node < size(); ++node) nodes_[places_[node]] = node;
+  OrderedGraph(const GraphView& graph, std::span<const Index> order)
+      : offsets_(graph.offsets),
+        nodes_(order.begin(), order.end()),
+        places_(order.size()),
+        earlier_counts_(order.size()),
+        neighbours_(Device(), graph.offsets[graph.rows]) {
+    for (Index place = 0; place < size(); ++place) places_[nodes_[place]] = place;
+    parallel_for(graph.rows, [&](Count node) {
+      Index *first = neighbours_.data() + offsets_[node], *last = first + graph.length(node);
+      std::copy(graph.columns + offsets_[node], graph.columns + offsets_[node + 1], first);
+      const Index* later = std::partition(first, last, [&](Index other) { return places_[other] < places_[node]; });
+      earlier_counts_[node] = static_cast<Index>(later - first);
+    });
   }
 
   [[nodiscard]] Index size() const { return static_cast<Index>(places_.size()); }
   [[nodiscard]] const std::vector<Index>& places() const { return places_; }
-  [[nodiscard]] OrderedGraph reordered(const std::vector<Index>& new_places) const {
-    std::vector<Index> places = places_;
-    for (Index& place : places) place = new_places[place];
-    return {graph_, std::move(places)};
+  /// Of any two neighbours, the same must stay the earlier.
+  void reorder(const std::vector<Index>& new_places) {
+    for (Index node = 0; node < size(); ++node) nodes_[places_[node] = new_places[places_[node]]] = node;
   }
 
   template <class Visit>
-  void for_neighbours(Index place, const Visit& visit) const {
+  void for_earlier(Index place, const Visit& visit) const {
     const Index node = nodes_[place];
-    for (Count k = graph_.offsets[node]; k < graph_.offsets[node + 1]; ++k) visit(places_[graph_.columns[k]]);
+    for (Count k = offsets_[node]; k < offsets_[node] + earlier_counts_[node]; ++k) visit(places_[neighbours_.data()[k]]);
+  }
+  /// It may visit the place itself too.
+  template <class Visit>
+  void for_later(Index place, const Visit& visit) const {
+    const Index node = nodes_[place];
+    for (Count k = offsets_[node] + earlier_counts_[node]; k < offsets_[node + 1]; ++k) visit(places_[neighbours_.data()[k]]);
   }
 
  private:
-  GraphView graph_;
-  std::vector<Index> places_, nodes_;
+  const Count* offsets_;
+  std::vector<Index> nodes_, places_, earlier_counts_;
+  Buffer<Index> neighbours_;  // each node's earlier ones come first
 };
 
 /// A column's parent is the first later one that it fills in (Liu, 1986).
 std::vector<Index> elimination_tree(const OrderedGraph& graph) {
   std::vector<Index> parents(graph.size(), none), shortcuts = parents;
   for (Index row = 0; row < graph.size(); ++row) {
-    graph.for_neighbours(row, [&](Index column) {
+    graph.for_earlier(row, [&](Index column) {
       while (column != none && column < row) {
         const Index next = std::exchange(shortcuts[column], row);
         if (next == none) parents[column] = row;
@@ -86,8 +104,8 @@ std::vector<Index> column_lengths(const OrderedGraph& graph, const PostorderedTr
   for (Index column = 0; column < graph.size(); ++column) {
     const Index first = tree.first_descendants[column], parent = tree.parents[column];
     if (first == column) ++lengths[column];
-    graph.for_neighbours(column, [&](Index row) {
-      if (row <= column || last_leaves[row] >= first) return;
+    graph.for_later(column, [&](Index row) {
+      if (row == column || last_leaves[row] >= first) return;
       ++lengths[column];
       if (const Index before = std::exchange(last_leaves[row], column); before != none) --lengths[top_of(before)];
     });
@@ -128,29 +146,35 @@ std::vector<Index> join_columns(const std::vector<Index>& parents, const std::ve
   return lasts;
 }
 
+/// A boundary has the later neighbours of its own nodes, and what its children's boundaries have beyond those nodes.
 void find_boundaries(const OrderedGraph& graph, std::vector<Supernode>& list) {
-  std::vector<Index> owners, seen_by(graph.size(), none), first_children(list.size(), none), siblings(list.size());
+  parallel_runs(
+      std::ssize(list),
+      [&](Count first, Count last) {
+        std::vector<bool> is_seen(graph.size());
+        for (Supernode& supernode : std::span(list).subspan(first, last - first)) {
+          const Index end = supernode.first + supernode.count;
+          for (Index place = supernode.first; place < end; ++place) {
+            graph.for_later(place, [&](Index other) {
+              if (other < end || is_seen[other]) return;
+              is_seen[other] = true;
+              supernode.boundary.push_back(other);
+            });
+          }
+          for (const Index other : supernode.boundary) is_seen[other] = false;
+          std::ranges::sort(supernode.boundary);
+        }
+      },
+      std::ssize(list) / 64 + 64);
+  std::vector<Index> owners, merged;
   for (Index number = 0; number < std::ssize(list); ++number) owners.resize(owners.size() + list[number].count, number);
-  std::vector<Index> found;
-  for (Index number = 0; number < std::ssize(list); ++number) {
-    const Index end = list[number].first + list[number].count;
-    const auto take = [&](Index place) {
-      if (place >= end && std::exchange(seen_by[place], number) != number) found.push_back(place);
-    };
-    const auto take_sorted = [&](const auto& take_some) {
-      const auto before = std::ssize(found);
-      take_some();
-      std::sort(found.begin() + before, found.end());
-      std::inplace_merge(found.begin(), found.begin() + before, found.end());
-    };
-    found.clear();
-    for (Index child = first_children[number]; child != none; child = siblings[child])
-      take_sorted([&] { std::ranges::for_each(list[child].boundary, take); });
-    take_sorted([&] {
-      for (Index place = list[number].first; place < end; ++place) graph.for_neighbours(place, take);
-    });
-    list[number].boundary = found;
-    if (!found.empty()) siblings[number] = std::exchange(first_children[owners[found.front()]], number);
+  for (const Supernode& child : list) {
+    if (child.boundary.empty()) continue;
+    Supernode& parent = list[owners[child.boundary.front()]];
+    merged.clear();
+    std::set_union(std::ranges::lower_bound(child.boundary, parent.first + parent.count), child.boundary.end(),
+                   parent.boundary.begin(), parent.boundary.end(), std::back_inserter(merged));
+    parent.boundary = merged;
   }
 }
 
@@ -158,15 +182,13 @@ void find_boundaries(const OrderedGraph& graph, std::vector<Supernode>& list) {
 
 Supernodes find_supernodes(const GraphView& graph, std::span<const Index> order, int width) {
   const auto count = static_cast<Index>(order.size());
-  std::vector<Index> places(count);
-  for (Index place = 0; place < count; ++place) places[order[place]] = place;
-  OrderedGraph ordered(graph, places);
+  OrderedGraph ordered(graph, order);
   const PostorderedTree tree(elimination_tree(ordered));
-  ordered = ordered.reordered(tree.new_places);
+  ordered.reorder(tree.new_places);
   const std::vector<Index> lasts = join_columns(tree.parents, column_lengths(ordered, tree), width);
 
   Supernodes found;
-  std::vector<Index> next(count);
+  std::vector<Index> next(count), places(count);
   for (const Index last : lasts) ++next[last];
   for (Index last = 0, first = 0; last < count; ++last) {
     if (next[last] == 0) continue;
@@ -174,7 +196,7 @@ Supernodes find_supernodes(const GraphView& graph, std::span<const Index> order,
     first += std::exchange(next[last], first);
   }
   for (Index column = 0; column < count; ++column) places[column] = next[lasts[column]]++;
-  ordered = ordered.reordered(places);
+  ordered.reorder(places);
   find_boundaries(ordered, found.list);
   found.places = ordered.places();
   return found;

@@ -49,7 +49,7 @@ HostBlocks plate_matrix(Index cells) {
 }
 
 void bench_matrix(Bench& bench, const std::string& title, const BlockMatrix<double>& matrix, bool with_mumps) {
-  constexpr int sides = FrontSolves::sides_at_once;
+  constexpr int sides = sides_at_once;
   const Device device = bench.device();
   const Count size = matrix.graph->rows() * matrix.width;
   const std::string name = fmt::format("{}, {} DOF", title, size);
@@ -59,7 +59,8 @@ void bench_matrix(Bench& bench, const std::string& title, const BlockMatrix<doub
     factor.emplace(device, plan_factor(host_copy(*matrix.graph), matrix.width));
   };
   const auto eliminate = [&] { factor->factor(matrix, PivotRule::definite); };
-  bench.race(name + ", ordering and symbolic work", 1e-6 * static_cast<double>(size), "MDOF/s", {{"Tessera", analyse}});
+  bench.race(name + ", ordering and symbolic work", 1e-6 * static_cast<double>(size), "MDOF/s",
+             {{"all", analyse}, {"the host's part", [&] { plan_factor(host_copy(*matrix.graph), matrix.width); }}});
   const FactorSize taken = factor->plan().size;
   fmt::print("  L has {:.3g} entries, takes {:.3g} operations and {:.3g} GB, in {} fronts and {} batches\n", taken.entries,
              taken.operations, 1e-9 * taken.bytes, factor->plan().fronts.size() - 1, factor->plan().batches.size());
