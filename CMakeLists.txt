@@ -4,7 +4,6 @@ project(Tessera VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Finite-element solver
 set(TESSERA_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO if there is a toolkit")
 set(TESSERA_FORTRAN AUTO CACHE STRING "Build the Fortran module: ON, OFF, or AUTO if there is a compiler")
 set(TESSERA_EXTRA_LAWS "" CACHE STRING "Headers of your own material laws, to compile with the others")
-option(TESSERA_SLEPC "Use SLEPc for the modes of small models, if there is one for this PETSc" ON)
 option(TESSERA_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TESSERA_EXAMPLES "Build the library's examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(TESSERA_UNITY "Compile each folder's sources as one unit: faster from scratch, slower after one edit" ON)

@@ -14,26 +14,6 @@ if(PETSC_DIR)
 endif()
 pkg_check_modules(PETSC REQUIRED IMPORTED_TARGET PETSc>=3.18)
 
-# A SLEPc works only with the PETSc that it was built on, so the system's never goes with a named one.
-set(SLEPC_DIR "$ENV{SLEPC_DIR}" CACHE PATH "SLEPc's prefix or source tree; empty for one beside PETSc")
-file(GLOB slepc_pc
-  "${SLEPC_DIR}/${PETSC_ARCH}/lib/pkgconfig/slepc.pc" "${SLEPC_DIR}/lib/pkgconfig/slepc.pc"
-  "${PETSC_PREFIX}/lib/pkgconfig/slepc.pc")
-if(NOT SLEPC_DIR)
-  list(FILTER slepc_pc EXCLUDE REGEX "^/+lib/")
-endif()
-if(TESSERA_SLEPC AND slepc_pc)
-  list(GET slepc_pc 0 slepc_pc)
-  cmake_path(GET slepc_pc PARENT_PATH slepc_pc_folder)
-  set(ENV{PKG_CONFIG_PATH} "${slepc_pc_folder}:$ENV{PKG_CONFIG_PATH}")
-  pkg_check_modules(SLEPC slepc)
-elseif(TESSERA_SLEPC AND PETSC_PREFIX MATCHES "^/usr/lib/petscdir/" AND NOT PETSC_DIR) # Debian keeps the two apart
-  pkg_check_modules(SLEPC slepc)
-else()
-  set(SLEPC_FOUND OFF)
-  set(SLEPC_LINK_LIBRARIES "")
-endif()
-
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 REQUIRED COMPONENTS C)
 if(NOT HDF5_IS_PARALLEL)

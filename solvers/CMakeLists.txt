@@ -17,9 +17,3 @@ else()
   find_package(LAPACK REQUIRED)
 endif()
 target_link_libraries(tessera_solvers PRIVATE ${LAPACK_LIBRARIES})
-
-# Only this file sees SLEPc, so no other is compiled again when it comes or goes.
-set_source_files_properties(eigen/shift_invert.cpp PROPERTIES
-  COMPILE_DEFINITIONS TESSERA_HAVE_SLEPC=$<BOOL:${SLEPC_FOUND}>
-  COMPILE_OPTIONS "$<$<BOOL:${SLEPC_FOUND}>:-isystem$<JOIN:${SLEPC_INCLUDE_DIRS},;-isystem>>")
-target_link_libraries(tessera_solvers PRIVATE ${SLEPC_LINK_LIBRARIES})

@@ -53,4 +53,17 @@ void add_component_diagonal(const BlockMatrix<double>& matrix, double factor, in
   });
 }
 
+void add_component_blocks(const BlockMatrix<double>& matrix, const Matrix<3, 3>& mix, BlockMatrix<double>& blocks) {
+  const GraphView from = matrix.graph->view(), to = blocks.graph->view();
+  const double* values = matrix.values.data();
+  double* sums = blocks.values.data();
+  const int width = blocks.width;
+  for_each(matrix.device(), from.rows, [=] TESSERA_HOST_DEVICE(Count row) {
+    for (Count k = from.offsets[row]; k < from.offsets[row + 1]; ++k) {
+      double* block = sums + to.find(row, from.columns[k]) * width * width;
+      for (int i = 0; i < width * width; ++i) block[i] += values[k] * mix[i / width][i % width];
+    }
+  });
+}
+
 }  // namespace tessera

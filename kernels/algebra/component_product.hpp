@@ -12,4 +12,7 @@ void add_component_product(const BlockMatrix<Real>& matrix, const Matrix<3, 3>& 
 /// Adds the diagonal of factor (matrix ⊗ I) to each node's block.
 void add_component_diagonal(const BlockMatrix<double>& matrix, double factor, int width, double* blocks);
 
+/// Adds each entry, times `mix`, to the block in the same place of a matrix whose pattern has them all.
+void add_component_blocks(const BlockMatrix<double>& matrix, const Matrix<3, 3>& mix, BlockMatrix<double>& blocks);
+
 }  // namespace tessera

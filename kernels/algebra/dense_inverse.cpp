@@ -99,17 +99,13 @@ struct MultiplyDense {
 
 }  // namespace
 
-void invert_cholesky_factor(Device device, double* a, double* w, const double* diagonal, Count leading, Count size) {
-  invert_factor(device, {a, w, diagonal, leading, size});
-}
-
 DenseInverse::DenseInverse(const BlockMatrix<double>& matrix, Count first_row, Count rows)
     : size_(matrix.graph->rows() * matrix.width), rows_(rows), values_(matrix.device(), rows * size_) {
   if (rows == 0) return;
   const Device device = matrix.device();
   Buffer<double> a = zeros<double>(device, size_ * size_), w = zeros<double>(device, a.size()), diagonal(device, size_);
   expand(matrix, a.data(), diagonal.data(), size_);
-  invert_cholesky_factor(device, a.data(), w.data(), diagonal.data(), size_, size_);
+  invert_factor(device, {a.data(), w.data(), diagonal.data(), size_, size_});
   gemm<double>(device, {1,
                         size_,
                         rows,

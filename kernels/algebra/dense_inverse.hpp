@@ -4,11 +4,6 @@
 
 namespace tessera {
 
-/// Sets w to L⁻¹, where a = L Lᵀ. Both are column-major with columns `leading` apart, and w starts as zeros. It reads
-/// the lower triangle of a, and overwrites a. A pivot that is negligible beside its entry of `diagonal` gets a row of
-/// zeros.
-void invert_cholesky_factor(Device device, double* a, double* w, const double* diagonal, Count leading, Count size);
-
 /// Some rows of the inverse of a small symmetric positive semi-definite matrix. It leaves out any unknown that depends
 /// on those before it, to within rounding.
 class DenseInverse {

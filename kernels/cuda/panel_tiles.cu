@@ -94,7 +94,7 @@ class TileWarp {
 };
 
 template <bool IsTransposed>
-__global__ void __launch_bounds__(tiles_in_block * warp_size, 6) tiles_kernel(const TileProducts products) {
+__global__ void __launch_bounds__(tiles_in_block* warp_size, 6) tiles_kernel(const TileProducts products) {
   const Count number = thread_index() / warp_size;
   if (number >= products.count) return;
   const TileWarp warp(products, number);

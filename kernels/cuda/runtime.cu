@@ -131,6 +131,11 @@ void copy_anywhere(void* to, const void* from, std::size_t bytes) {
 }
 
 std::size_t peak_gpu_bytes() { return peak_bytes; }
+std::size_t free_gpu_bytes() {
+  std::size_t free = 0, total = 0;
+  cuda::check(cudaMemGetInfo(&free, &total), "querying the GPU");
+  return free;
+}
 std::string cuda_version() { return version_text(CUDART_VERSION); }
 
 namespace cuda {

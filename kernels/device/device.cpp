@@ -53,6 +53,7 @@ GpuDescription describe_gpu(int /*ordinal*/) { throw Error(Status::out_of_resour
 void use_gpu(int /*ordinal*/) { throw Error(Status::out_of_resource, no_cuda); }
 void copy_anywhere(void* to, const void* from, std::size_t bytes) { Device().copy(to, from, bytes); }
 std::size_t peak_gpu_bytes() { return 0; }
+std::size_t free_gpu_bytes() { return 0; }
 std::string cuda_version() { return {}; }
 
 #endif

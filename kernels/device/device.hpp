@@ -83,6 +83,8 @@ void copy_anywhere(void* to, const void* from, std::size_t bytes);
 
 /// The most that this process's arrays have taken on the GPU at one time.
 std::size_t peak_gpu_bytes();
+/// What this process's GPU has left.
+std::size_t free_gpu_bytes();
 /// "13.0", or empty in a build without CUDA.
 std::string cuda_version();
 

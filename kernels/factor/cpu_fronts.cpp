@@ -216,7 +216,8 @@ class Eliminator {
     for (Index k = plan_->first_contributions[number]; k < plan_->first_contributions[number + 1]; ++k) {
       const Contribution& part = factor_.contributions[k];
       const Front& source = factor_.fronts[part.source];
-      const int *start = factor_.target_rows + (part.rows + part.first), *end = start + (source.outer / width - part.first);
+      const int *start = factor_.target_rows + (part.rows + part.first),
+                *end = start + (source.outer / width - part.first);
       const int *first = std::lower_bound(start, end, first_row), *last = std::lower_bound(first, end, last_row);
       if (first == last) continue;
       expand(first, last, rows);

@@ -44,7 +44,8 @@ class TileLanes {
       }
     }
     for_each_row_run(tile, [&](Count row, Count unknown, int count) {
-      accumulate(products.to + unknown * Sides, reinterpret_cast<const double*>(sums.data()) + row * Sides, count * Sides);
+      accumulate(products.to + unknown * Sides, reinterpret_cast<const double*>(sums.data()) + row * Sides,
+                 count * Sides);
     });
   }
 
@@ -54,7 +55,8 @@ class TileLanes {
     std::array<T, most_items> amounts;  // NOLINT(cppcoreguidelines-pro-type-member-init): likewise
     amounts[items - 1] = T{};
     for_each_row_run(tile, [&](Count row, Count unknown, Count count) {
-      std::copy_n(products.from + unknown * Sides, count * Sides, reinterpret_cast<double*>(amounts.data()) + row * Sides);
+      std::copy_n(products.from + unknown * Sides, count * Sides,
+                  reinterpret_cast<double*>(amounts.data()) + row * Sides);
     });
     Vector<std::size_t{tile_on_cpu.columns} * Sides> results;  // NOLINT(cppcoreguidelines-pro-type-member-init)
     for (int first = 0; first < tile.columns; first += column_group) {
@@ -86,7 +88,8 @@ class TileLanes {
   /// Past the tile's end, the last one is repeated.
   static Columns columns_from(const TileView& tile, int first) {
     Columns columns{};
-    for (int j = 0; j < column_group; ++j) columns[j] = tile.values + std::min(first + j, tile.columns - 1) * tile.leading;
+    for (int j = 0; j < column_group; ++j)
+      columns[j] = tile.values + std::min(first + j, tile.columns - 1) * tile.leading;
     return columns;
   }
   static T loaded(const double* values) {

@@ -39,12 +39,10 @@ struct FrontBatch {
 };
 
 enum class PivotRule : std::uint8_t {
-  definite,    ///< a negative pivot counts as zero
-  indefinite,  ///< it takes either sign
+  definite,      ///< a negative pivot counts as zero
+  semidefinite,  ///< likewise, and zeros are expected, so a doubtful pivot is one too
+  indefinite,    ///< it takes either sign
 };
-
-/// A pivot no larger than this share of its diagonal entry is rounding, and its unknown is left out.
-inline constexpr double least_pivot_share = 1e-14;
 
 struct FactorView {
   int width;
@@ -66,9 +64,11 @@ struct FactorView {
   [[nodiscard]] TESSERA_HOST_DEVICE double* column(const Front& front, int number) const {
     return panels + front.panel + Count{number} * front.leading();
   }
+  /// 0 for a pivot within the rounding of its diagonal entry.
   [[nodiscard]] TESSERA_HOST_DEVICE int sign_of(double pivot, double diagonal) const {
-    if (pivot > least_pivot_share * diagonal) return 1;
-    return rule == PivotRule::indefinite && pivot < -least_pivot_share * diagonal ? -1 : 0;
+    const double least = (rule == PivotRule::semidefinite ? 1e-13 : 1e-14) * diagonal;
+    if (pivot > least) return 1;
+    return rule == PivotRule::indefinite && pivot < -least ? -1 : 0;
   }
   TESSERA_HOST_DEVICE void record_pivot(Count unknown, double pivot, int sign) const {
     signs[unknown] = static_cast<std::int8_t>(sign);

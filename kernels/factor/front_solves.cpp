@@ -48,7 +48,8 @@ FrontSolves::FrontSolves(Device device, const FactorPlan& plan) : device_(device
     }
     return std::ssize(tiles);
   };
-  for (const FrontBatch& batch : plan.batches) ranges_.push_back({std::ssize(tiles), list(batch, false), list(batch, true)});
+  for (const FrontBatch& batch : plan.batches)
+    ranges_.push_back({std::ssize(tiles), list(batch, false), list(batch, true)});
   tiles_ = {device, tiles};
 }
 

@@ -87,6 +87,11 @@ struct SignTerm {
   TESSERA_HOST_DEVICE double operator()(Count i) const { return signs[i] == sign ? 1 : 0; }
 };
 
+struct WeakTerm {
+  const double* shares;
+  TESSERA_HOST_DEVICE double operator()(Count i) const { return shares[i] < 1e-9 ? 1 : 0; }
+};
+
 void eliminate(Device device, const FactorView& factor, const FactorPlan& plan, int vector_bytes) {
   TESSERA_RETURN_IF_CUDA(device, eliminate_fronts(device, factor, plan));
   cpu::eliminate_fronts(factor, plan, vector_bytes);
@@ -120,7 +125,8 @@ SparseFactor::SparseFactor(Device device, std::shared_ptr<const FactorPlan> plan
             .rule = PivotRule::definite},
       solves_(device, *plan_) {
   const Team team(device, 32, 1);
-  for_each(device, team.indices_for(std::ssize(plan_->contributions)), FindTargetRows{view_, team, target_rows_.data()});
+  for_each(device, team.indices_for(std::ssize(plan_->contributions)),
+           FindTargetRows{view_, team, target_rows_.data()});
 }
 
 Pivots SparseFactor::factor(const BlockMatrix<double>& matrix, PivotRule rule, const std::uint8_t* held) {
@@ -132,10 +138,10 @@ Pivots SparseFactor::factor(const BlockMatrix<double>& matrix, PivotRule rule, c
            FillPanels{view_, team, graph, matrix.values.data(), places_.data(), front_of_.data(), held});
   for_each(device_, signs_.size(), KeepDiagonal{view_, front_of_.data()});
   eliminate(device_, view_, *plan_, vector_bytes_);
-  const auto count_of = [&](int sign) {
-    return static_cast<Count>(sum_over(device_, signs_.size(), SignTerm{signs_.data(), sign}));
-  };
-  return {.negative = count_of(-1), .zero = count_of(0)};
+  const auto count = [&](const auto& term) { return static_cast<Count>(sum_over(device_, signs_.size(), term)); };
+  return {.negative = count(SignTerm{signs_.data(), -1}),
+          .zero = count(SignTerm{signs_.data(), 0}),
+          .weak = count(WeakTerm{pivot_shares_.data()})};
 }
 
 WeakestPivot SparseFactor::weakest_pivot() const {

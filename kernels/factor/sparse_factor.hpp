@@ -12,6 +12,7 @@ namespace tessera {
 struct Pivots {
   Count negative = 0;  ///< as many as the matrix has negative eigenvalues, if none is zero
   Count zero = 0;      ///< to within rounding; a solve gives 0 at their unknowns
+  Count weak = 0;      ///< under 10⁻⁹ of their diagonal entries, with the zero ones
 };
 
 /// The pivot that is the smallest share of its diagonal entry: the first that is zero, if any is.
@@ -27,8 +28,8 @@ class SparseFactor {
   /// Takes the memory that the plan states. On the CPU it uses vectors of so many bytes.
   SparseFactor(Device device, std::shared_ptr<const FactorPlan> plan, int vector_bytes = widest_vector_bytes());
 
-  /// The matrix has the plan's pattern, or a part of it, with its columns in any order. `held` is null or has a flag for
-  /// each unknown: those that are set get a row and a column of the identity.
+  /// The matrix has the plan's pattern, or a part of it, with its columns in any order. `held` is null or has a flag
+  /// for each unknown: those that are set get a row and a column of the identity.
   Pivots factor(const BlockMatrix<double>& matrix, PivotRule rule, const std::uint8_t* held = nullptr);
 
   /// x = A⁻¹ b for `count` vectors that follow each other in memory. x may be b.

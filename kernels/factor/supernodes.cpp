@@ -39,13 +39,15 @@ class OrderedGraph {
   template <class Visit>
   void for_earlier(Index place, const Visit& visit) const {
     const Index node = nodes_[place];
-    for (Count k = offsets_[node]; k < offsets_[node] + earlier_counts_[node]; ++k) visit(places_[neighbours_.data()[k]]);
+    for (Count k = offsets_[node]; k < offsets_[node] + earlier_counts_[node]; ++k)
+      visit(places_[neighbours_.data()[k]]);
   }
   /// It may visit the place itself too.
   template <class Visit>
   void for_later(Index place, const Visit& visit) const {
     const Index node = nodes_[place];
-    for (Count k = offsets_[node] + earlier_counts_[node]; k < offsets_[node + 1]; ++k) visit(places_[neighbours_.data()[k]]);
+    for (Count k = offsets_[node] + earlier_counts_[node]; k < offsets_[node + 1]; ++k)
+      visit(places_[neighbours_.data()[k]]);
   }
 
  private:

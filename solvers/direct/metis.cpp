@@ -46,7 +46,7 @@ struct MetisInput {
       throw Error(Status::out_of_resource, "the matrix has too many entries for METIS to order");
     METIS_SetDefaultOptions(options.data());
     options[METIS_OPTION_COMPRESS] = 0;  // a node's unknowns are one already
-    options[METIS_OPTION_NITER] = 1;     // more passes of refinement take a quarter longer, and save 2% of the operations
+    options[METIS_OPTION_NITER] = 1;  // more passes of refinement take a quarter longer, and save 2% of the operations
   }
 
   /// Returns how many random numbers it drew from this thread's stream.

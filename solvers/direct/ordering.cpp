@@ -22,7 +22,7 @@ struct Region {
 
 /// Returns the nodes of sides 0 and 1, and puts those of side 2 at the end of the region's run.
 std::vector<Region> divide(const HostGraph& graph, std::span<const Index> nodes, Count first,
-                             std::span<const std::uint8_t> sides, std::vector<Index>& order) {
+                           std::span<const std::uint8_t> sides, std::vector<Index>& order) {
   std::vector<Region> halves(2);
   std::vector<Index> numbers(nodes.size()), cut;
   for (std::size_t k = 0; k < nodes.size(); ++k) {
@@ -35,7 +35,8 @@ std::vector<Region> divide(const HostGraph& graph, std::span<const Index> nodes,
   std::ranges::copy(cut, order.begin() + halves[1].first + std::ssize(halves[1].nodes));
   for (int side = 0; side < 2; ++side) {
     HostGraph& half = halves.at(side).graph;
-    half.columns.reserve(halves.at(side).nodes.size() * (graph.columns.size() / std::max<std::size_t>(nodes.size(), 1) + 1));
+    half.columns.reserve(halves.at(side).nodes.size() *
+                         (graph.columns.size() / std::max<std::size_t>(nodes.size(), 1) + 1));
     for (Index k = 0; k < std::ssize(nodes); ++k) {
       if (sides[k] != side) continue;
       for (const Index other : graph.row(k)) {

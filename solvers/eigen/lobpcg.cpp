@@ -7,7 +7,6 @@
 #include <limits>
 #include <tuple>
 
-#include "kernels/algebra/gemm.hpp"
 #include "kernels/algebra/vector_kernels.hpp"
 #include "kernels/device/for_each.hpp"
 #include "solvers/eigen/spectrum.hpp"
@@ -18,38 +17,13 @@ namespace {
 
 /// It gives up after `patience` iterations in which the largest residual has not halved.
 constexpr int patience = 300, refresh_interval = 20;
-/// Directions that are this nearly dependent, in the squares of their norms, are dropped.
-constexpr double dependence = 1e-11;
-
-DenseMatrix rows_of(const DenseMatrix& matrix, int first, int count) {
-  DenseMatrix part(count, matrix.columns());
-  for (int i = 0; i < count; ++i) {
-    for (int j = 0; j < matrix.columns(); ++j) part(i, j) = matrix(first + i, j);
-  }
-  return part;
-}
-
-/// Collective. Rows B with B G Bᵀ = I that span all that is independent. Nothing if G is indefinite.
-std::optional<DenseMatrix> orthonormal_rows(const Communicator& comm, DenseMatrix gram) {
-  const int n = gram.rows();
-  std::vector<double> scales(n);
-  for (int i = 0; i < n; ++i) scales[i] = gram(i, i) != 0 ? 1 / std::sqrt(std::abs(gram(i, i))) : 0;
-  for (int k = 0; k < n * n; ++k) gram(k / n, k % n) *= scales[k / n] * scales[k % n];
-  const Spectrum spectrum = spectrum_of(comm, gram);
-  if (n > 0 && spectrum.values.back() < -1e-3) return std::nullopt;
-  const double least = n > 0 ? std::max(dependence, -10 * spectrum.values.back()) : 0;
-  const auto rank =
-      static_cast<int>(std::ranges::count_if(spectrum.values, [&](double value) { return value > least; }));
-  DenseMatrix rows = rows_of(spectrum.vectors, 0, rank);
-  for (int k = 0; k < rank * n; ++k) rows(k / n, k % n) *= scales[k % n] / std::sqrt(spectrum.values[k / n]);
-  return rows;
-}
 
 /// The basis is the iterates X, then the last steps P, then the new directions. K and W times it are kept beside it.
 class Lobpcg {
  public:
-  Lobpcg(const Pencil& pencil, PairCount count, double tolerance)
+  Lobpcg(const Pencil& pencil, Operator& preconditioner, PairCount count, double tolerance)
       : pencil_(pencil),
+        preconditioner_(&preconditioner),
         n_(pencil.size),
         wanted_(count.wanted),
         least_(count.least),
@@ -61,8 +35,9 @@ class Lobpcg {
     });
   }
 
-  Eigenpairs run(std::span<const Buffer<double>> guesses, int& iterations, Reporter& reporter) {
-    start(guesses);
+  Eigenpairs run(const Outlook& outlook, int& iterations, Reporter& reporter) {
+    start();
+    IterationForecast forecast(outlook);
     bool is_fresh = false;
     double mark = std::numeric_limits<double>::infinity();
     for (int iteration = 0, deadline = patience; iteration <= deadline; ++iteration, ++iterations) {
@@ -74,6 +49,7 @@ class Lobpcg {
       if (worst <= tolerance_ && is_fresh) return result();
       if (worst < mark / 2) std::tie(mark, deadline) = std::pair(worst, iteration + patience);
       unconverged_ = worst;
+      if (forecast.should_give_up(worst / tolerance_, columns_ - before)) break;
       if (iteration >= (pencil_.is_mass ? 30 : 150) && found() < wanted_) {
         if (found() < least_) break;
         wanted_ = found();
@@ -91,24 +67,19 @@ class Lobpcg {
 
  private:
   [[nodiscard]] double* column(Buffer<double>& block, Count j) const { return block.data() + j * n_; }
-  [[nodiscard]] double dot(const double* x, const double* y) const {
-    return pencil_.comm.sum(sum_over(pencil_.device, n_, DotTerm{x, y}));
-  }
   /// The iterates whose μ is clearly positive.
   [[nodiscard]] int found() const {
     return static_cast<int>(std::ranges::count_if(mu_, [&](double mu) { return mu > 1e-13 * largest_mu_; }));
   }
 
-  void start(std::span<const Buffer<double>> guesses) {
+  void start() {
     columns_ = iterates_;
     for (int j = 0; j < iterates_; ++j) pencil_.randomise(j, column(basis_, j));
-    for (int j = 0; j < std::ssize(guesses); ++j)  // the first stays rough
-      pencil_.device.copy(column(basis_, j + 1), guesses[j].data(), guesses[j].bytes());
     multiply(0, columns_);
     if (pencil_.is_mass) {
-      const double mass = dot(basis_.data(), weighted_.data());
+      const double mass = pencil_.dot(basis_.data(), weighted_.data());
       if (!(mass > 0)) throw Error(Status::no_solution, "nothing that can move has any mass");
-      typical_ = std::abs(dot(basis_.data(), stiff_.data())) / mass;
+      typical_ = std::abs(pencil_.dot(basis_.data(), stiff_.data())) / mass;
     }
     shift_ = pencil_.is_free ? 1e-7 * typical_ : 0;
     residuals_.assign(iterates_, 1);
@@ -141,63 +112,29 @@ class Lobpcg {
       for_each(
           pencil_.device, n_,
           Combine{r, 1 / largest_mu_ * (1 - mu * shift_), column(weighted_, j), -mu / largest_mu_, column(stiff_, j)});
-      pencil_.precondition(r, direction);
-      const double energy = std::abs(dot(r, direction)), scale = std::max(std::abs(1 - mu * shift_), mu * least_scale);
+      preconditioner_->apply(r, direction);
+      const double energy = std::abs(pencil_.dot(r, direction)),
+                   scale = std::max(std::abs(1 - mu * shift_), mu * least_scale);
       residuals_[j] = j < found() ? std::sqrt(energy / scale) * largest_mu_ / mu : 1;
       if (residuals_[j] > tolerance_ && energy > 0) ++columns_;
     }
   }
 
-  /// Row i, column j: the product of a's column i with b's column j.
-  [[nodiscard]] DenseMatrix products(const double* a, int rows, const double* b, int columns) const {
-    DenseMatrix result(rows, columns);
-    Buffer<double> on_device = zeros<double>(pencil_.device, Count{rows} * columns);
-    if (n_ > 0) {
-      gemm<double>(pencil_.device, {.m = columns,
-                                    .n = rows,
-                                    .k = n_,
-                                    .a = {.values = b, .leading = n_, .transposed = true},
-                                    .b = {.values = a, .leading = n_},
-                                    .c = on_device.data(),
-                                    .c_leading = columns});
-    }
-    std::vector<double> values = on_device.download();
-    pencil_.comm.reduce(values, MPI_SUM);
-    for (int k = 0; k < rows * columns; ++k) result(k / columns, k % columns) = values[k];
-    return result;
-  }
-
-  /// to = keep × to + the combinations of from's columns that the rows of `amounts` give.
-  void combine(const double* from, const DenseMatrix& amounts, double keep, double* to) const {
-    if (n_ == 0 || amounts.rows() == 0) return;
-    std::vector<double> values(static_cast<std::size_t>(amounts.rows()) * amounts.columns());
-    for (int k = 0; k < std::ssize(values); ++k) values[k] = amounts(k / amounts.columns(), k % amounts.columns());
-    const Buffer<double> on_device(pencil_.device, values);
-    gemm<double>(pencil_.device, {.m = n_,
-                                  .n = amounts.rows(),
-                                  .k = amounts.columns(),
-                                  .a = {.values = from, .leading = n_},
-                                  .b = {.values = on_device.data(), .leading = amounts.columns()},
-                                  .c = to,
-                                  .c_leading = n_,
-                                  .beta = keep});
-    pencil_.device.synchronize();
-  }
-
   /// Takes out of the new directions what the orthonormal columns before them hold.
   void orthogonalise(int first) {
     const int count = columns_ - first;
-    DenseMatrix amounts = products(column(basis_, first), count, stiff_.data(), first);
-    const DenseMatrix shifted = shift_ != 0 ? products(column(basis_, first), count, weighted_.data(), first) : amounts;
+    DenseMatrix amounts = pencil_.products(column(basis_, first), count, stiff_.data(), first);
+    const DenseMatrix shifted =
+        shift_ != 0 ? pencil_.products(column(basis_, first), count, weighted_.data(), first) : amounts;
     for (int k = 0; k < count * first; ++k)
       amounts(k / first, k % first) = -amounts(k / first, k % first) - shift_ * shifted(k / first, k % first);
-    combine(basis_.data(), amounts, 1, column(basis_, first));
+    pencil_.combine(basis_.data(), amounts, 1, column(basis_, first));
   }
 
   /// Rayleigh-Ritz. The best combinations become the iterates, and the rest of the old ones the steps.
   void project() {
-    const DenseMatrix of_stiffness = products(basis_.data(), columns_, stiff_.data(), columns_),
-                      of_weight = products(basis_.data(), columns_, weighted_.data(), columns_);
+    const DenseMatrix of_stiffness = pencil_.products(basis_.data(), columns_, stiff_.data(), columns_),
+                      of_weight = pencil_.products(basis_.data(), columns_, weighted_.data(), columns_);
     DenseMatrix gram(columns_, columns_), weights = gram;
     std::optional<DenseMatrix> rows;
     for (;; shift_ = std::max(10 * shift_, 1e-12 * typical_)) {
@@ -206,7 +143,7 @@ class Lobpcg {
         weights(i, j) = (of_weight(i, j) + of_weight(j, i)) / 2;
         gram(i, j) = (of_stiffness(i, j) + of_stiffness(j, i)) / 2 + shift_ * weights(i, j);
       }
-      rows = orthonormal_rows(pencil_.comm, gram);
+      rows = pencil_.orthonormal_rows(gram);
       if (rows) break;
       if (shift_ >= typical_) throw Error(Status::no_solution, "the prestress alone buckles the model. Lower it");
     }
@@ -235,7 +172,7 @@ class Lobpcg {
       ++row;
     }
     const DenseMatrix parts = old * transposed(others);
-    return orthonormal_rows(pencil_.comm, parts * transposed(parts)).value_or(DenseMatrix(0, active)) * parts * others;
+    return pencil_.orthonormal_rows(parts * transposed(parts)).value_or(DenseMatrix(0, active)) * parts * others;
   }
 
   void move_to(const DenseMatrix& ritz, const DenseMatrix& steps) {
@@ -245,14 +182,15 @@ class Lobpcg {
     }
     columns_ = amounts.rows();
     for (Buffer<double>* block : {&basis_, &stiff_, &weighted_}) {
-      combine(block->data(), amounts, 0, spare_.data());
+      pencil_.combine(block->data(), amounts, 0, spare_.data());
       pencil_.device.copy(block->data(), spare_.data(), columns_ * n_ * sizeof(double));
     }
   }
 
   Eigenpairs result() {
     Eigenpairs pairs{.residuals = {residuals_.begin(), residuals_.begin() + wanted_},
-                     .vectors = {pencil_.device, n_ * wanted_}};
+                     .vectors = {pencil_.device, n_ * wanted_},
+                     .is_complete = pencil_.is_mass};  // it may only have missed buckling factors
     for (int j = 0; j < wanted_; ++j) {
       pairs.values.push_back(1 / mu_[j] - shift_);
       for_each(pencil_.device, n_, Combine{column(pairs.vectors, j), 1 / std::sqrt(mu_[j]), column(basis_, j)});
@@ -261,14 +199,7 @@ class Lobpcg {
   }
 
   [[nodiscard]] Error failure() const {
-    if (found() < wanted_) {
-      return {Status::no_solution,
-              pencil_.is_mass
-                  ? fmt::format("the model's mass gives it only {} modes, not {}. Ask for fewer", found(), wanted_)
-                  : fmt::format("{} of the {} buckling factors are positive: the loads compress too little of the "
-                                "model. Check their direction, or ask for fewer",
-                                found(), wanted_)};
-    }
+    if (found() < wanted_) return too_few_pairs(pencil_, found(), wanted_);
     return {Status::no_solution,
             fmt::format("the modes did not converge: a residual stalled at {:.1e}, against "
                         "{:.1e}. Try {}, or a larger {}",
@@ -276,6 +207,7 @@ class Lobpcg {
   }
 
   const Pencil& pencil_;
+  Operator* preconditioner_;
   Count n_;
   int wanted_, least_;
   double tolerance_;
@@ -290,9 +222,9 @@ class Lobpcg {
 
 }  // namespace
 
-Eigenpairs lowest_eigenpairs(const Pencil& pencil, PairCount count, double tolerance,
-                             std::span<const Buffer<double>> guesses, int& iterations, Reporter& reporter) {
-  return Lobpcg(pencil, count, tolerance).run(guesses, iterations, reporter);
+Eigenpairs lowest_eigenpairs(const Pencil& pencil, Operator& preconditioner, PairCount count, double tolerance,
+                             const Outlook& outlook, int& iterations, Reporter& reporter) {
+  return Lobpcg(pencil, preconditioner, count, tolerance).run(outlook, iterations, reporter);
 }
 
 }  // namespace tessera

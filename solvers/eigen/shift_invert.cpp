@@ -1,190 +1,178 @@
 #include "solvers/eigen/shift_invert.hpp"
 
-#if TESSERA_HAVE_SLEPC
 #include <fmt/format.h>
-#include <slepceps.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
-#include "solvers/petsc/shell.hpp"
+#include "kernels/algebra/vector_kernels.hpp"
+#include "kernels/device/for_each.hpp"
 
 namespace tessera {
 namespace {
 
-/// Starts SLEPc and stops it again, unless the calling program runs it.
-class SlepcScope {
- public:
-  SlepcScope() {
-    check(SlepcInitialized(&was_running_));
-    if (was_running_ == PETSC_FALSE) check(SlepcInitializeNoArguments());
-  }
-  SlepcScope(const SlepcScope&) = delete;
-  SlepcScope& operator=(const SlepcScope&) = delete;
-  ~SlepcScope() {
-    if (was_running_ == PETSC_FALSE) static_cast<void>(SlepcFinalize());
-  }
-
- private:
-  PetscBool was_running_ = PETSC_FALSE;
-};
-
-Buffer<double> on_device(const Pencil& pencil, Vec vector) {
-  const double* values = nullptr;
-  check(VecGetArrayRead(vector, &values));
-  Buffer<double> copy(pencil.device, std::span(values, pencil.size));
-  check(VecRestoreArrayRead(vector, &values));
-  return copy;
-}
-
-void copy_to_host(const Buffer<double>& from, Vec to) {
-  double* values = nullptr;
-  check(VecGetArrayWrite(to, &values));
-  from.device().transfer(values, from.data(), from.bytes());
-  check(VecRestoreArrayWrite(to, &values));
-}
-
-Buffer<double> mapped(const Pencil::Map& map, const Buffer<double>& x) {
-  Buffer<double> y(x.device(), x.size());
-  map(x.data(), y.data());
-  return y;
-}
-
-template <Pencil::Map Pencil::* Which>
-PetscErrorCode multiply(Mat matrix, Vec x, Vec y) {
-  return callback([&] {
-    const Pencil* pencil = nullptr;
-    check(MatShellGetContext(matrix, static_cast<void*>(&pencil)));
-    copy_to_host(mapped(pencil->*Which, on_device(*pencil, x)), y);
-  });
-}
-
-PetscErrorCode invert(PC pc, Vec x, Vec y) {
-  return callback([&] {
-    const Pencil* pencil = nullptr;
-    check(PCShellGetContext(pc, static_cast<void*>(&pencil)));
-    copy_to_host(mapped(pencil->precondition, on_device(*pencil, x)), y);
-  });
-}
-
-/// Finds the largest μ of W x = μ K x.
-class Search {
- public:
-  Search(Pencil pencil, double tolerance)
-      : pencil_(std::move(pencil)),
-        tolerance_(tolerance),
-        weight_(shell<&Pencil::weight>()),
-        stiffness_(shell<&Pencil::stiffness>()) {}
-
-  /// One Krylov space holds just one of each set of equal eigenvalues, but for rounding. So it looks again among all
-  /// that is orthogonal to what it has, until that gives nothing larger.
-  std::vector<Buffer<double>> run(int count) {
-    if (!find(count, 0)) return {};
-    for (int round = 1; round <= count; ++round) {
-      const double least = found_[count - 1].mu;
-      if (!(least > 0) || !find(1, round)) return {};
-      if (found_[count - 1].mu <= least * (1 + tolerance_ * tolerance_)) break;
-    }
-    std::vector<Buffer<double>> vectors;
-    vectors.reserve(count);
-    for (int k = 0; k < count; ++k)  // K⁻¹W clears the fixed entries
-      vectors.push_back(mapped(pencil_.precondition, mapped(pencil_.weight, on_device(pencil_, found_[k].vector))));
-    return vectors;
-  }
-
- private:
-  struct Pair {
-    double mu = 0;
-    OwnedVec vector;
-  };
-
-  template <Pencil::Map Pencil::* Which>
-  OwnedMat shell() {
-    const PetscInt owned = petsc_int(pencil_.size);
-    OwnedMat matrix;
-    check(MatCreateShell(pencil_.comm.get(), owned, owned, PETSC_DETERMINE, PETSC_DETERMINE, &pencil_, matrix.put()));
-    set_operation(matrix, MATOP_MULT, multiply<Which>);
-    return matrix;
-  }
-
-  [[nodiscard]] OwnedVec new_vector() const {
-    OwnedVec vector;
-    check(MatCreateVecs(weight_, vector.put(), nullptr));
-    return vector;
-  }
-
-  void use_factor(EPS eps) {
-    ST transform = nullptr;
-    KSP ksp = nullptr;
-    PC pc = nullptr;
-    check(EPSGetST(eps, &transform));
-    check(STGetKSP(transform, &ksp));
-    check(KSPSetType(ksp, KSPPREONLY));
-    check(KSPGetPC(ksp, &pc));
-    check(PCSetType(pc, PCSHELL));
-    check(PCShellSetContext(pc, &pencil_));
-    check(PCShellSetApply(pc, invert));
-  }
-
-  /// Adds at least so many pairs, or returns false.
-  bool find(int count, int seed) {
-    Owned<EPS, EPSDestroy> eps;
-    check(EPSCreate(pencil_.comm.get(), eps.put()));
-    check(EPSSetOperators(eps, weight_, stiffness_));
-    check(EPSSetProblemType(eps, EPS_GHEP));
-    check(EPSSetWhichEigenpairs(eps, EPS_LARGEST_REAL));
-    check(EPSSetDimensions(eps, count, PETSC_DEFAULT, PETSC_DEFAULT));
-    check(EPSSetTolerances(eps, tolerance_ / 10, 100));
-    use_factor(eps);
-    Buffer<double> random(pencil_.device, pencil_.size);
-    pencil_.randomise(seed, random.data());
-    const OwnedVec start = new_vector();
-    copy_to_host(random, start);
-    std::vector<Vec> known{start};
-    for (const Pair& pair : found_) known.push_back(pair.vector);
-    check(EPSSetInitialSpace(eps, 1, known.data()));
-    if (!found_.empty()) check(EPSSetDeflationSpace(eps, petsc_int(std::ssize(found_)), &known[1]));
-    check(EPSSolve(eps));
-    PetscInt converged = 0;
-    check(EPSGetConverged(eps, &converged));
-    for (PetscInt k = 0; k < converged; ++k) {
-      Pair& pair = found_.emplace_back(Pair{0, new_vector()});
-      check(EPSGetEigenpair(eps, k, &pair.mu, nullptr, pair.vector, nullptr));
-    }
-    std::ranges::sort(found_, std::greater{}, &Pair::mu);
-    return converged >= count;
-  }
-
-  Pencil pencil_;
-  double tolerance_;
-  OwnedMat weight_, stiffness_;
-  std::vector<Pair> found_;  // descending
-};
+constexpr int most_in_one_search = 96;
+/// A count is trusted if its shift is in a gap of this relative width. A cluster is followed only so far to find one.
+constexpr double least_gap = 1e-5;
+constexpr int most_of_cluster = 64;
 
 }  // namespace
 
-std::string slepc_version() {
-  return fmt::format("{}.{}.{}", SLEPC_VERSION_MAJOR, SLEPC_VERSION_MINOR, SLEPC_VERSION_SUBMINOR);
+ShiftInvert::ShiftInvert(const Pencil& pencil, ShiftedFactor& factor, double lowest, double tolerance)
+    : pencil_(&pencil),
+      factor_(&factor),
+      lanczos_(pencil, factor, tolerance),
+      ceiling_(std::numeric_limits<double>::infinity()) {
+  Buffer<double> rough(pencil.device, pencil.size), forces(pencil.device, pencil.size);
+  pencil.randomise(0, rough.data());
+  const auto size_under = [&](const Pencil::Map& map) {
+    map(rough.data(), forces.data());
+    return std::sqrt(
+        pencil.comm.sum(sum_over(pencil.device, pencil.size, ProductSquareTerm{rough.data(), forces.data()})));
+  };
+  const double weight = size_under(pencil.weight);
+  if (!(weight > 0) && pencil.is_mass) throw Error(Status::no_solution, "nothing that can move has any mass");
+  typical_ = weight > 0 ? size_under(pencil.stiffness) / weight : 0;
+  // A factor of `typical_` makes the stress about as large as the modulus. Far beyond it, compression is rounding.
+  if (!pencil.is_mass) ceiling_ = 1e6 * typical_;
+
+  const double rigid_rounding = pencil.is_free ? 1e-12 * typical_ : 0;
+  if (!pencil.is_mass || lowest <= rigid_rounding) start_under_all();
+  if (lowest <= rigid_rounding) return;
+  const Census start = census_at(0.999 * lowest);  // the bound itself may well be an eigenvalue
+  proven_ = start.shift;
+  skipped_ = start.count;
 }
 
-std::vector<Buffer<double>> shift_and_invert(const Pencil& pencil, int count, double tolerance) {
-  const SlepcScope slepc;
-  try {
-    return Search(pencil, tolerance).run(count);
-  } catch (const Error& error) {
-    // A breakdown, which all ranks meet in the same sums. The block method finds out why, and says so.
-    if (error.status() != Status::internal) throw;
-    return {};
+void ShiftInvert::start_under_all() {
+  for (proven_ = pencil_->is_free ? -1e-10 * typical_ : 0;; proven_ = std::min(30 * proven_, -1e-10 * typical_)) {
+    const Pivots pivots = factor_->shift_to(proven_);
+    if (pivots.negative + pivots.zero == 0) return;
+    if (!pencil_->is_mass || proven_ < -typical_)
+      throw Error(Status::no_solution, "the prestress alone buckles the model. Lower it");
   }
 }
 
-}  // namespace tessera
-#else
-namespace tessera {
+ShiftInvert::Census ShiftInvert::census_at(double shift) {
+  Pivots pivots = factor_->shift_to(shift);
+  for (double nudge = least_gap / 100; pivots.zero > 0 && nudge < least_gap; nudge *= 4) {
+    shift -= nudge * std::abs(shift);
+    pivots = factor_->shift_to(shift);
+  }
+  return {shift, static_cast<int>(pivots.negative) - skipped_};
+}
 
-std::string slepc_version() { return {}; }
-std::vector<Buffer<double>> shift_and_invert(const Pencil& /*pencil*/, int /*count*/, double /*tolerance*/) {
-  return {};
+int ShiftInvert::count_under(double value) { return census_at(std::min(value, ceiling_)).count; }
+
+void ShiftInvert::probe(double shift) {
+  const Census census = census_at(shift);
+  if (census.count > found_under(census.shift)) {
+    unmet_ = census;
+  } else {
+    proven_ = shift >= ceiling_ ? ceiling_ : census.shift;
+    proven_count_ = std::max(proven_count_, found_under(proven_));
+  }
+}
+
+std::vector<double> ShiftInvert::sorted_values() const {
+  std::vector<double> values;
+  for (const BlockLanczos::Pair& pair : lanczos_.pairs()) values.push_back(pair.value);
+  std::ranges::sort(values);
+  return values;
+}
+
+int ShiftInvert::found_under(double shift) const {
+  return static_cast<int>(
+      std::ranges::count_if(lanczos_.pairs(), [&](const BlockLanczos::Pair& pair) { return pair.value < shift; }));
+}
+
+std::optional<Eigenpairs> ShiftInvert::find(PairCount count, Reporter& reporter) {
+  constexpr int most_fruitless = 16;
+  using End = BlockLanczos::End;
+  for (int fruitless = 0, beyond = 0; proven_count_ < count.wanted && proven_ < ceiling_;) {
+    const int found = static_cast<int>(lanczos_.pairs().size());
+    reporter.progress(std::min(1.0, static_cast<double>(found) / count.wanted), fmt::format("{} modes", found));
+    const int goal = std::min(count.wanted, proven_count_ + most_in_one_search);
+    const int missing = unmet_ ? unmet_->count - found_under(unmet_->shift) : most_in_one_search;
+    const bool is_filling = unmet_ && missing <= goal - proven_count_ + most_of_cluster;
+    const auto [end, next] = lanczos_.search(
+        proven_, std::clamp(is_filling ? missing : goal + beyond - found, 1, most_in_one_search), ceiling_);
+    fruitless = std::ssize(lanczos_.pairs()) > found ? 0 : fruitless + 1;
+    if (end == End::inexact || (end == End::exhausted && unmet_) || fruitless > most_fruitless) return std::nullopt;
+    if (unmet_ && found_under(unmet_->shift) >= unmet_->count) {
+      proven_ = std::exchange(unmet_, std::nullopt)->shift;
+      proven_count_ = found_under(proven_);
+    } else if (end == End::exhausted) {
+      proven_ = ceiling_;
+      proven_count_ = found;
+    } else if (end == End::slow) {
+      approach(next);
+    } else if (end == End::found && !is_filling) {
+      beyond = prove(goal, next) ? 0 : beyond + sides_at_once;
+    }
+  }
+  if (proven_count_ < count.least && skipped_ == 0) throw too_few_pairs(*pencil_, proven_count_, count.wanted);
+  return lowest_pairs(std::min(proven_count_, count.wanted));
+}
+
+bool ShiftInvert::prove(int wanted, double next) {
+  std::vector<double> values = sorted_values();
+  if (std::ssize(values) < wanted) return true;
+  const double last = values[wanted - 1];
+  std::erase_if(values, [&](double value) { return value > std::max(next, last); });
+  values.push_back(std::min(next, values.back() + 2 * (values.back() - proven_)));
+  double best_width = 0, best_shift = 0;
+  for (std::size_t k = wanted; k < values.size() && best_width < 1000 * least_gap; ++k) {
+    const double width = (values[k] - values[k - 1]) / (std::abs(values[k]) + 1e-10 * typical_);
+    if (width > best_width) std::tie(best_width, best_shift) = std::pair(width, (values[k - 1] + values[k]) / 2);
+  }
+  if (best_width >= least_gap) {
+    probe(std::min(best_shift, ceiling_));
+    return true;
+  }
+  if (std::ssize(values) < wanted + most_of_cluster) return false;
+  // Any of so many equal ones will do, provided that none is missed under them.
+  const double under_cluster = last - least_gap * (std::abs(last) + 1e-10 * typical_);
+  if (under_cluster > proven_) probe(under_cluster);
+  if (proven_ >= under_cluster - least_gap * std::abs(under_cluster)) proven_count_ = wanted;
+  return true;
+}
+
+void ShiftInvert::approach(double next) {
+  const std::vector<double> values = sorted_values();
+  const double reach = std::min(next, unmet_ ? unmet_->shift : ceiling_);
+  double base = proven_;
+  for (const double value : values) base = value < reach ? std::max(base, value) : base;
+  // Where tension rules, the search sees little of the positive factors, so counts alone close in on the first.
+  const double nearest = std::max(base, 1 / lanczos_.largest_theta());
+  if (!pencil_->is_mass && base == proven_ && (!unmet_ || unmet_->shift > 4 * nearest)) {
+    if (!unmet_) probe(ceiling_);
+    while (unmet_ && unmet_->shift > 2 * std::max(proven_, nearest))
+      probe(std::sqrt(unmet_->shift * std::max(proven_, nearest)));
+    return;
+  }
+  if (!std::isfinite(reach)) return;
+  const double shift = base + (reach == next ? 0.9 : 0.5) * (reach - base);
+  if (shift > proven_) probe(shift);
+}
+
+Eigenpairs ShiftInvert::lowest_pairs(int count) const {
+  const std::vector<BlockLanczos::Pair>& pairs = lanczos_.pairs();
+  std::vector<int> order(pairs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int k) { return pairs[k].value; });
+  Eigenpairs lowest{.skipped = skipped_};
+  pencil_->comm.together([&] { lowest.vectors = {pencil_->device, count * pencil_->size}; });
+  for (Count k = 0; k < count; ++k) {
+    const auto [value, residual] = pairs[order[k]];
+    lowest.values.push_back(value);
+    lowest.residuals.push_back(residual);
+    for_each(pencil_->device, pencil_->size,
+             Combine{lowest.vectors.data() + k * pencil_->size, pencil_->is_mass ? 1 : std::sqrt(value),
+                     lanczos_.vector(order[k])});
+  }
+  return lowest;
 }
 
 }  // namespace tessera
-#endif

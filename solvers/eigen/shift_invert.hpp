@@ -1,17 +1,56 @@
-// The lowest modes of a small model by SLEPc's Krylov-Schur method on K⁻¹W, with ordinary vectors on the host.
+// The lowest eigenpairs above a bound, by Lanczos searches at rising shifts (Grimes, Lewis and Simon, 1994). A factor's
+// negative pivots count the eigenvalues under its shift, which proves that none has been missed. Everything is
+// collective.
 #pragma once
 
-#include <string>
-
-#include "solvers/eigen/lobpcg.hpp"
+#include "solvers/base/reporter.hpp"
+#include "solvers/eigen/block_lanczos.hpp"
 
 namespace tessera {
 
-/// "3.18.2", or nothing in a build without SLEPc.
-std::string slepc_version();
+class ShiftInvert {
+ public:
+  /// Eigenvalues well under a positive `lowest` are only counted. The pencil and the factor must outlive it.
+  ShiftInvert(const Pencil& pencil, ShiftedFactor& factor, double lowest, double tolerance);
 
-/// Collective. The pencil's preconditioner must be a factor of K. Returns `count` eigenvectors, or none if it cannot
-/// find them all.
-std::vector<Buffer<double>> shift_and_invert(const Pencil& pencil, int count, double tolerance);
+  /// How many eigenvalues are under this one, besides those that are only counted.
+  int count_under(double value);
+
+  /// A later call goes on from what this one found. Returns nothing if the factor is too inexact to serve, and throws
+  /// if the pencil has too few pairs.
+  std::optional<Eigenpairs> find(PairCount count, Reporter& reporter);
+
+  [[nodiscard]] int steps() const { return lanczos_.steps(); }
+
+ private:
+  /// A shift, and count_under() it.
+  struct Census {
+    double shift;
+    int count;
+  };
+
+  void start_under_all();
+  /// May move the shift a little, off an eigenvalue.
+  Census census_at(double shift);
+  /// Moves `proven_` up to a shift if all under it are found, or else notes that some are not.
+  void probe(double shift);
+  [[nodiscard]] std::vector<double> sorted_values() const;
+  [[nodiscard]] int found_under(double shift) const;
+  /// After a search that found enough. Returns false if they end inside a cluster.
+  bool prove(int wanted, double next);
+  /// After a slow search.
+  void approach(double next);
+  [[nodiscard]] Eigenpairs lowest_pairs(int count) const;
+
+  const Pencil* pencil_;
+  ShiftedFactor* factor_;
+  BlockLanczos lanczos_;
+  double typical_ = 0;  // |λ| of a rough vector
+  double ceiling_;      // no eigenvalue beyond it counts
+  int skipped_ = 0;
+  double proven_ = 0;            // all under it have been found
+  int proven_count_ = 0;         // the lowest that are known to have none missing among them
+  std::optional<Census> unmet_;  // the lowest that has more than have been found
+};
 
 }  // namespace tessera

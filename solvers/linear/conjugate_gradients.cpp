@@ -29,7 +29,8 @@ ConjugateGradients::ConjugateGradients(ConstrainedMatrix& matrix, const Buffer<d
   residual_ = size > 0 ? 1 : 0;
 }
 
-bool ConjugateGradients::solve(Operator& preconditioner, double rtol, int most_iterations) {
+bool ConjugateGradients::solve(Operator& preconditioner, double rtol, int most_iterations, const Outlook& outlook) {
+  IterationForecast forecast(outlook);
   double to_beat = std::numeric_limits<double>::infinity();
   for (int step = 0, last_gain = 0; !(residual_ <= rtol); ++step) {
     if (step == most_iterations || step - last_gain > most_iterations_to_halve) return false;
@@ -40,6 +41,7 @@ bool ConjugateGradients::solve(Operator& preconditioner, double rtol, int most_i
     }
     if (!advance()) return false;
     residual_ = std::sqrt(dot(r_, r_)) / b_norm_;
+    if (forecast.should_give_up(residual_ / rtol)) return false;
   }
   return true;
 }

@@ -1,6 +1,7 @@
 // Conjugate gradients for the tangent of a nonlinear solid, which is symmetric but may be indefinite.
 #pragma once
 
+#include "solvers/linear/iteration_forecast.hpp"
 #include "solvers/matrix/constrained_matrix.hpp"
 
 namespace tessera {
@@ -12,9 +13,9 @@ class ConjugateGradients {
   /// For A x = b from x = 0, where b is zero at the fixed entries.
   ConjugateGradients(ConstrainedMatrix& matrix, const Buffer<double>& b);
 
-  /// Iterates until ‖r‖ ≤ rtol ‖b‖, and returns whether it got there. It gives up when it stalls. A later call, with
-  /// another preconditioner, goes on from what this one gained.
-  bool solve(Operator& preconditioner, double rtol, int most_iterations);
+  /// Iterates until ‖r‖ ≤ rtol ‖b‖, and returns whether it got there. It gives up when it stalls, or when the outlook
+  /// says so. A later call, with another preconditioner, goes on from what this one gained.
+  bool solve(Operator& preconditioner, double rtol, int most_iterations, const Outlook& outlook = {});
   /// Iterates until it meets negative curvature, or the residual has fallen by `rtol` in the preconditioner's norm.
   void seek_negative_curvature(Operator& preconditioner, double rtol, int most_iterations);
 

@@ -15,8 +15,8 @@ constexpr int window = 100;
 
 }  // namespace
 
-EarlyStop::EarlyStop(KSP ksp, const ConstrainedMatrix& stiffness, bool on_stall)
-    : stiffness_(&stiffness), on_stall_(on_stall) {
+EarlyStop::EarlyStop(KSP ksp, const ConstrainedMatrix& stiffness, bool on_stall, const Outlook& outlook)
+    : stiffness_(&stiffness), on_stall_(on_stall), forecast_(outlook) {
   PetscBool is_cg = PETSC_FALSE, is_gmres = PETSC_FALSE;
   KSPNormType norm{};
   PetscInt most_iterations = 0;
@@ -45,7 +45,7 @@ PetscErrorCode EarlyStop::test(KSP ksp, PetscInt iteration, double norm, KSPConv
     if (*reason != KSP_CONVERGED_ITERATING) return;
     if (self.sees_floor_ && self.is_at_floor(iteration, norm)) {
       *reason = KSP_CONVERGED_ATOL;
-    } else if (self.on_stall_ && self.has_stalled(iteration, norm)) {
+    } else if ((self.on_stall_ && self.has_stalled(iteration, norm)) || self.is_too_slow(iteration, norm)) {
       *reason = stalled;
     }
   });
@@ -65,6 +65,14 @@ bool EarlyStop::is_at_floor(PetscInt iteration, double norm) {
              std::sqrt(system.layout.comm().sum(sum_over(system.device, system.owned_size(), term)));
   }
   return norm <= floor_;
+}
+
+bool EarlyStop::is_too_slow(PetscInt iteration, double norm) {
+  if (iteration > 0) return forecast_.should_give_up(norm / std::max(target_, floor_));
+  check(KSPGetTolerances(ksp_, &target_, nullptr, nullptr, nullptr));
+  target_ *= norm;
+  forecast_.restart();
+  return false;
 }
 
 /// The residual rises and falls from step to step, so whole windows are compared.

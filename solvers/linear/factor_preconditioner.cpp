@@ -1,44 +1,72 @@
-#include "solvers/linear/petsc_preconditioner.hpp"
+#include "solvers/linear/factor_preconditioner.hpp"
+
+#include <fmt/format.h>
+
+#include "kernels/algebra/vector_kernels.hpp"
 
 namespace tessera {
 namespace {
 
-/// Whether MUMPS's messages would take longer than it takes each rank to solve the whole system. A caller's own matrix
-/// stays spread, since its pivots are counted there.
-bool is_too_small_to_spread(const ElementSystem& system) {
-  return system.total_size() <= 1000 && system.is_symmetric && !system.matrix && petsc_option("-pc_type").empty();
+/// Collective.
+Error zero_pivot_error(const ElementSystem& system, Global unknown) {
+  const Count entry = unknown - system.layout.first() * system.width;
+  std::string name = fmt::format("unknown {}", unknown);
+  if (system.name_of_entry && entry >= 0 && entry < system.owned_size()) name = system.name_of_entry(entry);
+  system.layout.comm().broadcast(name, system.layout.owner_of(unknown / system.width));
+  return {Status::no_solution,
+          fmt::format("the matrix is singular to double precision: it has a zero pivot at {}. Look there for a part "
+                      "that nothing holds, or only a hinge or a far softer part, or for a very slender one",
+                      name)};
 }
 
-class FactorPreconditioner final : public PetscPreconditioner {
- public:
-  FactorPreconditioner(const ConstrainedMatrix& matrix, Mat shell)
-      : PetscPreconditioner(matrix, shell),
-        counts_pivots_(matrix.system().is_symmetric && matrix.system().may_be_indefinite() &&
-                       petsc_option("-pc_type").empty() && petsc_option("-pc_factor_mat_solver_type").empty()) {
-    PC pc = PetscPreconditioner::native();
-    use_factorisation(pc, matrix.system().is_symmetric ? PCCHOLESKY : PCLU, have_mumps,
-                      is_too_small_to_spread(matrix.system()));
-    check(PCSetFromOptions(pc), Status::bad_input);
-    if (counts_pivots_) count_negative_pivots(pc);
-    set_up(pc);
-  }
-
-  /// The ordering and the symbolic factor are kept.
-  std::optional<Freshness> refresh(Freshness /*least*/) override {
-    take_values();
-    return Freshness::as_new;
-  }
-
-  [[nodiscard]] bool is_indefinite() const override { return counts_pivots_ && has_negative_pivots(native()); }
-
- private:
-  bool counts_pivots_;
-};
+/// A force at the pivot gives the motion that goes with it. The factor says how much work that takes, and the strains
+/// say how much it truly does.
+bool is_rounding(const WeakestPivot& pivot, RootFactor& factor, const ElementSystem& system, Operator& product) {
+  const Count size = system.owned_size(), entry = pivot.unknown - system.layout.first() * system.width;
+  Buffer<double> force = zeros<double>(system.device, size), motion(system.device, size);
+  if (entry >= 0 && entry < size) for_each(system.device, 1, Fill{force.data() + entry, 1});
+  const auto work = [&] {
+    return system.layout.comm().sum(sum_over(system.device, size, DotTerm{force.data(), motion.data()}));
+  };
+  factor.apply(force.data(), motion.data());
+  const double of_factor = work();
+  product.apply(motion.data(), force.data());
+  return work() < 1e-3 * of_factor;
+}
 
 }  // namespace
 
-std::unique_ptr<Preconditioner> make_factor_preconditioner(const ConstrainedMatrix& matrix, Mat shell) {
-  return std::make_unique<FactorPreconditioner>(matrix, shell);
+void require_sound_pivots(RootFactor& factor, const Pivots& pivots, const ElementSystem& system, Operator* product) {
+  const bool is_doubtful = pivots.weak > 0 && product != nullptr && !system.may_be_indefinite();
+  if (pivots.zero == 0 && !is_doubtful) return;
+  const WeakestPivot weakest = factor.weakest_pivot();
+  if (pivots.zero > 0 || is_rounding(weakest, factor, system, *product))
+    throw zero_pivot_error(system, weakest.unknown);
+}
+
+FactorPreconditioner::FactorPreconditioner(const ConstrainedMatrix& matrix, FactorProspect& prospect, Operator* product)
+    : matrix_(&matrix), prospect_(&prospect), product_(product) {
+  const ElementSystem& system = matrix.system();
+  factor_ = std::make_unique<RootFactor>(system.device, system.layout, system.width, prospect.plan());
+  eliminate();
+}
+
+void FactorPreconditioner::apply(const double* x, double* y) {
+  factor_->apply(x, y);
+  const Buffer<Count>& fixed = matrix_->fixed_entries();
+  for_each(matrix_->system().device, fixed.size(), ScaleListed{y, x, matrix_->diagonal().data(), fixed.data(), true});
+}
+
+std::optional<Freshness> FactorPreconditioner::refresh(Freshness /*least*/) {
+  eliminate();
+  return Freshness::as_new;
+}
+
+void FactorPreconditioner::eliminate() {
+  const ElementSystem& system = matrix_->system();
+  const PivotRule rule = system.may_be_indefinite() ? PivotRule::indefinite : PivotRule::definite;
+  pivots_ = factor_->factor(prospect_->matrix(), rule, system.fixed.data());
+  require_sound_pivots(*factor_, pivots_, system, product_);
 }
 
 }  // namespace tessera

@@ -316,7 +316,7 @@ Convergence solve_to_tolerance(KSP ksp, ConstrainedMatrix& stiffness, const Buff
   }
   // Scaling by a power of two changes no digit, and keeps the squares in norms from overflow and underflow.
   Refinement refinement(ksp, stiffness, load, u, std::scalbn(1.0, -std::clamp(std::ilogb(size), -1000, 1000)));
-  const EarlyStop early_stop(ksp, stiffness, target.give_up_on_stall);
+  const EarlyStop early_stop(ksp, stiffness, target.give_up_on_stall, target.outlook);
   Monitor monitor{&reporter, target.rtol};
   const SolveScope scope(ksp, monitor);
   Convergence convergence = refinement.run(target, monitor);

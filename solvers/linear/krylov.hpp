@@ -7,6 +7,7 @@
 #include "solvers/base/reporter.hpp"
 #include "solvers/linear/conditioning.hpp"
 #include "solvers/linear/initial_guess.hpp"
+#include "solvers/linear/iteration_forecast.hpp"
 #include "solvers/matrix/constrained_matrix.hpp"
 #include "solvers/petsc/petsc.hpp"
 
@@ -23,6 +24,7 @@ struct ConvergenceTarget {
   bool give_up_on_stall = false;
   /// With a better preconditioner in reserve: it gives up after this many iterations, and at any failure of the method.
   std::optional<int> patience;
+  Outlook outlook;
 };
 
 struct Convergence {

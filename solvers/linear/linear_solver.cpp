@@ -116,6 +116,7 @@ void LinearSolver::require_regular() {
     if (error.status() != Status::no_solution) throw;
   }
   if (is_regular_) return;
+  if (const std::optional<Error>& zero_pivot = krylov().zero_pivot()) throw Error(*zero_pivot);
   throw Error(Status::no_solution,
               "the matrix is singular, or too nearly so for double precision: a part of the model can move, deform or "
               "change its level freely. Look for a part that nothing holds, or that only a hinge holds");
@@ -132,9 +133,15 @@ Stability LinearSolver::stability(const LocalProduct& added) {
   }
 }
 
-SolveReport LinearSolver::iterate(const std::function<void(Operator&)>& iteration) {
+SolveReport LinearSolver::iterate(const Iteration& iteration) {
   krylov().iterate(iteration);
   return krylov_->report();
+}
+
+std::optional<HandedFactor> LinearSolver::take_factor(bool is_needed) {
+  PreconditionedKrylov& method = krylov();
+  if (system_->layout.comm().any(definite_matrix().system().released.size() > 0)) return std::nullopt;
+  return method.take_factor(is_needed);
 }
 
 }  // namespace tessera

@@ -5,6 +5,8 @@
 #include <optional>
 
 #include "solvers/base/reporter.hpp"
+#include "solvers/direct/root_factor.hpp"
+#include "solvers/linear/iteration_forecast.hpp"
 #include "solvers/linear/solver_options.hpp"
 #include "solvers/matrix/change.hpp"
 #include "solvers/matrix/constrained_matrix.hpp"
@@ -27,6 +29,16 @@ struct Demand {
 struct SolveOutcome {
   SolveReport report;
   std::optional<Error> failure;  ///< why it did not converge; the same on all ranks
+};
+
+/// A method of the caller's, which gets a preconditioner. It throws if it fails, or gives up as the outlook says.
+using Iteration = std::function<void(Operator& preconditioner, const Outlook& outlook)>;
+
+/// What a solver has of Tessera's own factor.
+struct HandedFactor {
+  RootPlan plan;
+  std::unique_ptr<RootFactor> factor;  ///< of the solver's own matrix, with its present values; or null
+  SolveReport report;
 };
 
 /// Solves with an element system's matrix, for one load after another and through changes of the matrix. If a solver
@@ -62,7 +74,11 @@ class LinearSolver {
   Stability stability(const LocalProduct& added = {});
 
   /// Runs an iteration of the caller's with the preconditioner, and again with the next one if it does not converge.
-  SolveReport iterate(const std::function<void(Operator&)>& iteration);
+  SolveReport iterate(const Iteration& iteration);
+
+  /// If the solver would find modes with Tessera's own factor, it hands over what it has of that, and frees its
+  /// preconditioner. One that `is_needed` is taken by `auto` whatever it costs. There is none with wide links.
+  std::optional<HandedFactor> take_factor(bool is_needed);
 
   [[nodiscard]] const SolverCounts& counts() const { return counts_; }
 

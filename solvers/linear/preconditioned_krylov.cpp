@@ -9,6 +9,7 @@
 
 #include "kernels/algebra/vector_kernels.hpp"
 #include "solvers/linear/diagnosis.hpp"
+#include "solvers/linear/factor_preconditioner.hpp"
 #include "solvers/linear/stability.hpp"
 #include "solvers/petsc/option_text.hpp"
 #include "solvers/petsc/shell.hpp"
@@ -44,7 +45,7 @@ PreconditionedKrylov::PreconditionedKrylov(ConstrainedMatrix& matrix, const Cons
       options_(&options),
       reporter_(&reporter),
       counts_(&counts),
-      choice_(matrix.system(), options),
+      choice_(assembled().system(), options, reporter),
       report_{.form = matrix.form()},
       shell_(make_shell_matrix(matrix)) {}
 
@@ -52,6 +53,7 @@ void PreconditionedKrylov::note_new_values() {
   has_new_values_ = true;
   freshness_ = Freshness::stale;
   conditioning_.reset();
+  zero_pivot_.reset();
 }
 
 /// The bound on the error counts on coarse levels that hold the matrix's softest modes. Old ones might not.
@@ -101,32 +103,62 @@ Stability PreconditionedKrylov::stability() {
   return has_stable_modes(*matrix_, inverse, search->direction()) ? Stability::by_skew_part : Stability::unstable;
 }
 
-void PreconditionedKrylov::iterate(const std::function<void(Operator&)>& iteration) {
-  persist(Freshness::all_levels, [&] {
-    iteration(*preconditioner_);
+void PreconditionedKrylov::iterate(const Iteration& iteration) {
+  const auto work = [&] {
+    iteration(*preconditioner_, outlook());
     report_.at_rounding_floor = false;
+  };
+  persist(Freshness::all_levels, work, true);
+}
+
+std::optional<HandedFactor> PreconditionedKrylov::take_factor(bool is_needed) {
+  return reporter_->timed(Phase::setup, [&]() -> std::optional<HandedFactor> {
+    const bool is_current = !has_new_values_ && freshness_ == Freshness::as_new;
+    if (has_new_values_) begin_with_values();
+    choice_.begin_solve(!preconditioner_, true);
+    if (is_needed && choice_.kind() == SolverKind::multigrid && !choice_.take_factor_if_it_fits()) return std::nullopt;
+    if (!choice_.factors_itself()) return std::nullopt;
+    HandedFactor handed{choice_.prospect().plan(),
+                        is_current && preconditioner_ ? preconditioner_->take_factor() : nullptr};
+    choice_.prospect().drop_matrix();
+    drop_preconditioner();
+    handed.report = {.form = report_.form,
+                     .solver = SolverKind::direct,
+                     .fallback = choice_.has_fallen_back(),
+                     .reused_setup = handed.factor != nullptr};
+    return handed;
   });
 }
 
-void PreconditionedKrylov::persist(Freshness least, const std::function<void()>& work) {
+void PreconditionedKrylov::persist(Freshness least, const std::function<void()>& work, bool is_for_modes) {
   const int setups = counts_->setups;
   report_.iterations = 0;
-  if (has_new_values_) begin_with_values();
+  reporter_->timed(Phase::setup, [&] {
+    if (has_new_values_) begin_with_values();
+    choice_.begin_solve(!preconditioner_, is_for_modes);
+  });
   while (true) {
     try {
+      if (choice_.kind() != report_.solver) drop_preconditioner();
       least = std::max(least, std::exchange(wanted_, Freshness::stale));
       if (!preconditioner_ || freshness_ < least) reporter_->timed(Phase::setup, [&] { update_preconditioner(least); });
       report_.reused_setup = counts_->setups == setups;
       reporter_->timed(Phase::solve, work);
-      return choice_.note_success();
+      return choice_.note_success(report_.iterations);
     } catch (const Error& error) {
       // A failure to converge is found by reductions, so every rank is here.
       if (error.status() != Status::no_solution) throw;
-      if (escalate()) continue;
+      if (escalate(error)) continue;
       if (choice_.kind() == SolverKind::direct) drop_preconditioner();  // PETSc remembers a failure in its inner solver
+      if (zero_pivot_) throw Error(*zero_pivot_);
       throw;
     }
   }
+}
+
+Outlook PreconditionedKrylov::outlook() {
+  if (choice_.kind() != SolverKind::multigrid || options_->solver != SolverKind::automatic) return {};
+  return [this](double done, double left) { return choice_.should_change_over(done, left); };
 }
 
 void PreconditionedKrylov::begin_with_values() {
@@ -153,7 +185,8 @@ void PreconditionedKrylov::update_preconditioner(Freshness least) {
     if (preconditioner_) reached = preconditioner_->refresh(least);
   } catch (const Error& error) {
     drop_preconditioner();
-    if (error.status() != Status::no_solution) throw;
+    // A new factor would meet the same pivots.
+    if (error.status() != Status::no_solution || choice_.factors_itself()) throw;
   }
   if (reached) {
     freshness_ = *reached;
@@ -170,16 +203,25 @@ void PreconditionedKrylov::update_preconditioner(Freshness least) {
   report_.indefinite = report_.indefinite || preconditioner_->is_indefinite();
 }
 
-std::unique_ptr<Preconditioner> PreconditionedKrylov::make_preconditioner() const {
+std::unique_ptr<Preconditioner> PreconditionedKrylov::make_preconditioner() {
+  if (choice_.kind() == SolverKind::petsc) return make_petsc_preconditioner(assembled(), shell_);
   const bool is_relaxed = definite_->system().has_released;
-  // A factor and PETSc's preconditioners take an unsymmetric matrix as it is.
-  const ConstrainedMatrix& assembled = is_relaxed ? *definite_ : *matrix_;
-  if (choice_.kind() == SolverKind::petsc) return make_petsc_preconditioner(assembled, shell_);
-  const MultigridOptions multigrid{options_->coarse_size, is_relaxed ? Precision::full : choice_.least_precision(),
-                                   options_->expects_refresh};
-  std::unique_ptr<Preconditioner> inverse = choice_.kind() == SolverKind::direct
-                                                ? make_factor_preconditioner(assembled, shell_)
-                                                : make_multigrid_preconditioner(*definite_, multigrid, *reporter_);
+  std::unique_ptr<Preconditioner> inverse;
+  if (choice_.factors_itself()) {
+    try {
+      inverse = std::make_unique<FactorPreconditioner>(assembled(), choice_.prospect(), is_relaxed ? nullptr : matrix_);
+    } catch (const Error& error) {
+      if (error.status() != Status::out_of_resource || !choice_.fall_back_on_less_memory()) throw;
+      report_.solver = choice_.kind();
+    }
+  }
+  if (!inverse) {
+    choice_.prospect().drop_matrix();
+    const MultigridOptions multigrid{options_->coarse_size, is_relaxed ? Precision::full : choice_.least_precision(),
+                                     options_->expects_refresh};
+    inverse = choice_.kind() == SolverKind::direct ? make_petsc_factor(assembled(), shell_)
+                                                   : make_multigrid_preconditioner(*definite_, multigrid, *reporter_);
+  }
   if (is_relaxed) return make_projected_preconditioner(std::move(inverse), definite_->system());
   return inverse;
 }
@@ -189,13 +231,18 @@ void PreconditionedKrylov::drop_preconditioner() {
   preconditioner_.reset();
 }
 
-bool PreconditionedKrylov::escalate() {
-  if (freshness_ < Freshness::as_new) {
+bool PreconditionedKrylov::escalate(const Error& failure) {
+  if (choice_.kind() != report_.solver) return true;  // it gave up in order to change over
+  if (choice_.kind() == SolverKind::direct) {
+    const bool has_factor = preconditioner_ != nullptr;
+    if ((has_factor && !report_.indefinite) || !choice_.fall_back_on_pivoting()) return false;
+    if (!has_factor) zero_pivot_ = failure;
+  } else if (freshness_ < Freshness::as_new) {
     wanted_ = next_after(freshness_);
     return true;
+  } else if (!choice_.fall_back(report_.precision)) {
+    return false;
   }
-  if (!choice_.has_fallback(report_.precision)) return false;
-  choice_.fall_back(report_.precision, *reporter_);
   drop_preconditioner();
   return true;
 }
@@ -242,8 +289,9 @@ void PreconditionedKrylov::converge(const Buffer<double>& load, Buffer<double>& 
                                  .initial_guess = is_direct ? nullptr : request.initial_guess,
                                  .conditioning = conditioning_ && !matrix_->has_added() ? &*conditioning_ : nullptr,
                                  .advice = advice_for(choice_.kind()),
-                                 .give_up_on_stall = !is_new || choice_.has_fallback(report_.precision),
-                                 .patience = is_new ? std::nullopt : std::optional(usual_rate_.patience(request.rtol))};
+                                 .give_up_on_stall = !is_new || choice_.may_fall_back(report_.precision),
+                                 .patience = is_new ? std::nullopt : std::optional(usual_rate_.patience(request.rtol)),
+                                 .outlook = outlook()};
 
   KSP method = ksp();
   const int iterations_before = iterations_so_far(method);
@@ -276,8 +324,9 @@ void PreconditionedKrylov::converge(const Buffer<double>& load, Buffer<double>& 
 void PreconditionedKrylov::converge(ConjugateGradients& method, double rtol) {
   const int most = choice_.most_iterations(), iterations_before = method.iterations();
   const double residual_before = method.residual();
-  const bool has_converged = method.solve(
-      *preconditioner_, rtol, freshness_ == Freshness::as_new ? most : std::min(most, usual_rate_.patience(rtol)));
+  const bool has_converged =
+      method.solve(*preconditioner_, rtol,
+                   freshness_ == Freshness::as_new ? most : std::min(most, usual_rate_.patience(rtol)), outlook());
   const int iterations = method.iterations() - iterations_before;
   report_.iterations += iterations;
   report_.residual = method.residual();

@@ -7,6 +7,7 @@
 #include "solvers/linear/conjugate_gradients.hpp"
 #include "solvers/linear/convergence_rate.hpp"
 #include "solvers/linear/krylov.hpp"
+#include "solvers/linear/linear_solver.hpp"
 #include "solvers/linear/preconditioner.hpp"
 #include "solvers/linear/solver_choice.hpp"
 
@@ -33,22 +34,31 @@ class PreconditionedKrylov {
 
   /// See LinearSolver. Both throw unless they converge.
   void solve(const Buffer<double>& load, Buffer<double>& u, const Request& request);
-  void iterate(const std::function<void(Operator&)>& iteration);
+  void iterate(const Iteration& iteration);
+  /// See LinearSolver.
+  std::optional<HandedFactor> take_factor(bool is_needed);
   /// See LinearSolver. Throws if no preconditioner can be made.
   Stability stability();
 
+  /// That of Tessera's own factor with these values, if MUMPS then took over.
+  [[nodiscard]] const std::optional<Error>& zero_pivot() const { return zero_pivot_; }
   /// How the last call went, even if it failed.
   [[nodiscard]] const SolveReport& report() const { return report_; }
 
  private:
   /// Runs the work with one preconditioner after another.
-  void persist(Freshness least, const std::function<void()>& work);
+  void persist(Freshness least, const std::function<void()>& work, bool is_for_modes = false);
   void begin_with_values();
   void update_preconditioner(Freshness least);
-  [[nodiscard]] std::unique_ptr<Preconditioner> make_preconditioner() const;
+  /// A factor and PETSc's preconditioners take an unsymmetric matrix as it is, but not wide links.
+  [[nodiscard]] const ConstrainedMatrix& assembled() const {
+    return definite_->system().has_released ? *definite_ : *matrix_;
+  }
+  [[nodiscard]] std::unique_ptr<Preconditioner> make_preconditioner();
+  [[nodiscard]] Outlook outlook();
   void drop_preconditioner();
   /// After a failure. Returns false if nothing is left to try.
-  bool escalate();
+  bool escalate(const Error& failure);
   KSP ksp();
   void converge(const Buffer<double>& load, Buffer<double>& u, const Request& request);
   /// Whether ConjugateGradients takes the request, and not a method of PETSc's.
@@ -70,6 +80,7 @@ class PreconditionedKrylov {
   OwnedMat shell_;
   std::unique_ptr<Preconditioner> preconditioner_;
   std::optional<Conditioning> conditioning_;  // of multigrid, for the present values
+  std::optional<Error> zero_pivot_;
   OwnedKsp ksp_;
   bool ksp_is_for_definite_ = false;
 };

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "solvers/base/reporter.hpp"
+#include "solvers/direct/root_factor.hpp"
 #include "solvers/matrix/constrained_matrix.hpp"
 #include "solvers/multigrid/multigrid.hpp"
 #include "solvers/petsc/petsc.hpp"
@@ -33,13 +34,16 @@ class Preconditioner : public Operator {
   [[nodiscard]] virtual Precision precision() const { return Precision::full; }
   /// Whether it has found the matrix to be indefinite.
   [[nodiscard]] virtual bool is_indefinite() const { return false; }
+  /// If it is Tessera's own factor and nothing more, this hands that over, and it is of no further use.
+  virtual std::unique_ptr<RootFactor> take_factor() { return nullptr; }
 };
 
 std::unique_ptr<Preconditioner> make_multigrid_preconditioner(const ConstrainedMatrix& matrix,
                                                               const MultigridOptions& options, Reporter& reporter);
 
-/// Cholesky, or LU for an unsymmetric matrix, on the host. `shell` is the operator of the Krylov method.
-std::unique_ptr<Preconditioner> make_factor_preconditioner(const ConstrainedMatrix& matrix, Mat shell);
+/// By MUMPS or PETSc, on the host: Cholesky, or LU for an unsymmetric matrix. `shell` is the operator of the Krylov
+/// method.
+std::unique_ptr<Preconditioner> make_petsc_factor(const ConstrainedMatrix& matrix, Mat shell);
 
 /// Whichever PETSc's options choose.
 std::unique_ptr<Preconditioner> make_petsc_preconditioner(const ConstrainedMatrix& matrix, Mat shell);

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "kernels/algebra/vector_kernels.hpp"
-#include "mesh/prepare/memory_budget.hpp"
+#include "solvers/petsc/direct.hpp"
 #include "solvers/petsc/option_text.hpp"
 #include "solvers/petsc/petsc.hpp"
 
@@ -37,62 +37,162 @@ bool any_negative_diagonal(const ConstrainedMatrix& stiffness) {
   return system.layout.comm().any(sum_over(system.device, system.owned_size(), term) > 0);
 }
 
-/// Collective. Whether a factorisation would take under half of the job's memory, even for a compact body.
-bool factorisation_fits(const ElementSystem& system) {
-  const Communicator& comm = system.layout.comm();
-  const double available = comm.size() * std::ranges::min(host_pools(comm), {}, &MemoryPool::share).share();
-  // Nested dissection fills in n^(4/3) entries of a solid, and about n of a plane.
-  const auto unknowns = static_cast<double>(system.total_size());
-  const bool is_solid = system.dim != 2;
-  return (3000 + (is_solid ? 220 * std::cbrt(unknowns) : 0)) * unknowns < available / 2;
+/// The cycles of a solve on a bulky part, and those of LOBPCG for each of its vectors.
+constexpr double usual_cycles = 20, usual_cycles_of_mode = 14;
+
+/// Of the cycles for a solve from nothing, what a good first guess or Newton's loose tolerance leaves.
+double later_share(const SolverOptions& options) {
+  return options.guesses_start || options.workload.is_inexact ? 0.45 : 1;
 }
 
 }  // namespace
 
-SolverChoice::SolverChoice(const ElementSystem& system, const SolverOptions& options)
-    : first_kind_(choose_solver(options, system.total_size())),
+SolverChoice::SolverChoice(const ElementSystem& factored, const SolverOptions& options, Reporter& reporter)
+    : system_(&factored),
+      options_(&options),
+      reporter_(&reporter),
+      costs_(factored),
+      prospect_(factored, costs_),
+      first_kind_(choose_solver(options, factored.total_size())),
       kind_(first_kind_),
-      may_factor_(options.solver == SolverKind::automatic && kind_ == SolverKind::multigrid &&
-                  factorisation_fits(system)),
-      is_quick_to_factor_(may_factor_ && system.total_size() <= 10 * options.coarse_size) {}
+      is_automatic_(options.solver == SolverKind::automatic),
+      leaves_factor_to_petsc_(!factored.is_symmetric || has_petsc_options("-pc_") || has_petsc_options("-mat_")) {
+  if (leaves_factor_to_petsc_) prospect_.rule_out_before(FactorPlace::hosts);
+}
 
 void SolverChoice::begin(const ConstrainedMatrix& matrix) {
-  const bool was_useful = std::exchange(has_succeeded_, false) && has_fallen_back();
+  ++matrices_;
+  prospect_.drop_matrix();
+  const bool was_useful = std::exchange(has_succeeded_, false) && is_on_fallback();
   useful_fallbacks_ += was_useful ? 1 : 0;
   if (useful_fallbacks_ < 2) {
     kind_ = first_kind_;
     least_ = Precision::single;
   }
+  needs_pivoting_ = needs_pivoting_ && !system_->has_tangents;
   has_negative_diagonal_ = any_negative_diagonal(matrix);
   is_forced_direct_ = has_negative_diagonal_ && kind_ == SolverKind::multigrid;
   is_known_indefinite_ = has_negative_diagonal_ && matrix.system().has_tangents;
-  if (!is_forced_direct_ || (is_known_indefinite_ ? is_quick_to_factor_ : may_factor_)) return;
+  if (!is_forced_direct_ || (is_known_indefinite_ ? is_quick_to_factor() : can_factor())) return;
   throw Error(Status::no_solution,
               "the matrix has a negative diagonal entry, so it is indefinite or has the wrong sign. Multigrid needs a "
               "positive definite one; " +
                   option_text("solver", "direct") + " takes any");
 }
 
+void SolverChoice::begin_solve(bool needs_setup, bool is_for_modes) {
+  is_in_modes_ = is_for_modes;
+  // Multigrid may need far more cycles than usual, and never far fewer.
+  const double cycles = solves_ > 0 ? recent_cycles_ : 1.3 * usual_cycles * later_share(*options_);
+  change_over_if_cheaper({.setup = needs_setup, .cycles = is_for_modes ? 0 : cycles, .cycles_each = cycles},
+                         solves_ > 0 ? fmt::format("multigrid takes {:.0f} iterations a solve", cycles) : "");
+}
+
+bool SolverChoice::should_change_over(double done, double left) {
+  const double each = solves_ > 0 ? (3 * recent_cycles_ + done + left) / 4 : later_share(*options_) * (done + left);
+  return change_over_if_cheaper({.cycles = left, .cycles_each = each, .all_modes = !is_in_modes_},
+                                fmt::format("after {:.0f} cycles, multigrid seems to need {:.0f} more", done, left));
+}
+
+bool SolverChoice::change_over_if_cheaper(const Remainder& left, const std::string& finding) {
+  if (!is_automatic_ || kind() != SolverKind::multigrid) return false;
+  // A job that has outlasted its forecast is likely to go on for half as long again.
+  const Workload& work = options_->workload;
+  const double later_solves = is_in_modes_ ? 0 : std::max(work.solves - solves_ - 1, solves_ / 2);
+  const double later_matrices = std::max(work.matrices - matrices_, (matrices_ - 1) / 2);
+  const double vectors = work.modes > 0 ? work.modes + std::max(4.0, work.modes / 4) : 0;
+  // LOBPCG's dense work on each vector grows with their number.
+  const double mode_cycle = costs_.iteration() + (3 + vectors / 3) * costs_.product();
+  const double mode_cycles = vectors * usual_cycles_of_mode * std::max(left.cycles_each / usual_cycles, 1.0);
+  const double of_multigrid = ((left.setup ? 1 : 0) + later_matrices / 3) * costs_.multigrid_setup() +
+                              left.cycles * (is_in_modes_ ? mode_cycle : costs_.iteration()) +
+                              later_solves * left.cycles_each * costs_.iteration() +
+                              (left.all_modes ? mode_cycles * mode_cycle : 0);
+  const double passes = is_in_modes_ ? 0 : (work.is_inexact ? 1 : 2) * (1 + later_solves);
+  const double blocks = vectors > 0 ? 8 + work.modes / 2 : 0;
+  const std::optional<double> of_factor =
+      prospect_.time_if_under(of_multigrid, {.factorisations = 1 + later_matrices + (vectors > 0 ? 1 : 0),
+                                             .substitutions = passes + 1.5 * blocks,
+                                             .products = 3 * passes + 8 * blocks * (3 + vectors / 10)});
+  if (!of_factor) return false;
+  has_changed_over_ = !finding.empty();
+  first_kind_ = kind_ = SolverKind::direct;
+  least_ = Precision::single;
+  reporter_->note(fmt::format("auto: {}the direct solver, which should take {:.0f}% of multigrid's time",
+                              finding.empty() ? "" : finding + ". Changing over to ",
+                              std::ceil(100 * *of_factor / of_multigrid)));
+  return true;
+}
+
+void SolverChoice::note_success(double cycles) {
+  has_succeeded_ = true;
+  if (is_in_modes_) return;
+  recent_cycles_ = solves_ > 0 ? (3 * recent_cycles_ + cycles) / 4 : later_share(*options_) * cycles;
+  ++solves_;
+}
+
 int SolverChoice::most_iterations() const {
   if (kind() == SolverKind::direct) return 100;
-  if (kind() == SolverKind::multigrid) return is_quick_to_factor_ ? 150 : 2000;
-  return 10'000;
+  return kind() == SolverKind::multigrid ? 2000 : 10'000;
 }
 
-bool SolverChoice::has_fallback(Precision used) const {
-  if (is_known_indefinite_) return kind() == SolverKind::multigrid && is_quick_to_factor_;
-  return kind() == SolverKind::multigrid && (used == Precision::single || may_factor_);
+bool SolverChoice::factors_itself() {
+  if (kind() != SolverKind::direct || leaves_factor_to_petsc_ || needs_pivoting_) return false;
+  if (prospect_.place() == FactorPlace::nowhere)
+    throw too_large_to_factor(prospect_.plan().size, system_->layout.comm());
+  return prospect_.place() == FactorPlace::root;
 }
 
-void SolverChoice::fall_back(Precision used, Reporter& reporter) {
-  has_succeeded_ = false;
-  if (used == Precision::single && !is_quick_to_factor_) {
-    reporter.note("multigrid stalled in single precision: falling back to double");
+bool SolverChoice::take_factor_if_it_fits() {
+  if (can_factor()) kind_ = SolverKind::direct;
+  return kind_ == SolverKind::direct;
+}
+
+bool SolverChoice::is_quick_to_factor() {
+  return is_automatic_ && prospect_.time_if_under(costs_.multigrid_setup() + 1000 * costs_.iteration(), {});
+}
+
+bool SolverChoice::can_factor() {
+  return is_automatic_ && prospect_.time_if_under(std::numeric_limits<double>::infinity(), {});
+}
+
+bool SolverChoice::may_fall_back(Precision used) const {
+  return kind() == SolverKind::multigrid && (is_automatic_ || (used == Precision::single && !is_known_indefinite_));
+}
+
+bool SolverChoice::fall_back(Precision used) {
+  if (kind() != SolverKind::multigrid) return false;
+  const bool is_quick = is_quick_to_factor();
+  if (!is_quick && is_known_indefinite_) return false;
+  if (!is_quick && used == Precision::single) {
+    reporter_->note("multigrid stalled in single precision: falling back to double");
     least_ = Precision::full;
-  } else {
-    reporter.note("multigrid stalled: falling back to the direct solver");
+  } else if (is_quick || can_factor()) {
+    reporter_->note("multigrid stalled: falling back to the direct solver");
     kind_ = SolverKind::direct;
+  } else {
+    return false;
   }
+  has_succeeded_ = false;
+  return true;
+}
+
+bool SolverChoice::fall_back_on_pivoting() {
+  // For a large tangent, a shorter increment costs less.
+  constexpr double most_operations_of_tangent = 1e10;
+  if (!have_mumps || !system_->may_be_indefinite() || !factors_itself()) return false;
+  if (system_->has_tangents && prospect_.plan().size.operations > most_operations_of_tangent) return false;
+  needs_pivoting_ = true;
+  return true;
+}
+
+bool SolverChoice::fall_back_on_less_memory() {
+  const bool has_multigrid = is_automatic_ && !is_forced_direct_ && !is_on_fallback();
+  if (!has_multigrid && !have_mumps) return false;
+  reporter_->note(fmt::format("the factor does not fit: falling back to {}", has_multigrid ? "multigrid" : "MUMPS"));
+  prospect_.rule_out_before(has_multigrid ? FactorPlace::nowhere : FactorPlace::hosts);
+  if (has_multigrid) first_kind_ = kind_ = SolverKind::multigrid;
+  return true;
 }
 
 }  // namespace tessera

@@ -12,6 +12,14 @@ namespace tessera {
 enum class SolverKind : std::uint8_t { automatic, multigrid, direct, petsc };
 inline constexpr std::array solver_kind_names{"auto", "multigrid", "direct", "petsc"};
 
+/// About what a solver will be asked for, by which `auto` chooses.
+struct Workload {
+  double solves = 1;
+  double matrices = 1;      ///< sets of values
+  double modes = 0;         ///< that are found after those solves
+  bool is_inexact = false;  ///< the solves are Newton's
+};
+
 struct SolverOptions {
   OperatorForm form = OperatorForm::automatic;
   SolverKind solver = SolverKind::automatic;
@@ -20,6 +28,7 @@ struct SolverOptions {
   bool guesses_start = false;  ///< each solve starts from a guess that the earlier ones give
   /// Multigrid keeps its aggregates and patterns from the start. Otherwise it does so only after the first refresh.
   bool expects_refresh = false;
+  Workload workload;
 };
 
 /// What ran, and how it went.

@@ -4,8 +4,8 @@
 
 namespace tessera {
 
-Graph pairs_of(const ElementSystem& system, bool only_linked) {
-  std::vector<Connectivity> blocks;
+Graph pairs_of(const ElementSystem& system, bool only_linked, std::span<const Connectivity> further) {
+  std::vector<Connectivity> blocks(further.begin(), further.end());
   for (const ElementBlock* block : system.all_blocks()) {
     if (block->is_linked || !only_linked) blocks.push_back({block->nodes.data(), block->count(), block->nodes_each()});
   }

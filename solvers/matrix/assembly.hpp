@@ -15,7 +15,7 @@ void reassemble(const ElementSystem& system, BlockMatrix<double>& matrix, bool o
 /// Sums the blocks' masses into `system.mass`, on its pattern if it has one.
 void reassemble_mass(ElementSystem& system);
 
-/// The pairs of local nodes that share an element.
-Graph pairs_of(const ElementSystem& system, bool only_linked = false);
+/// The pairs of local nodes that share one of its elements, or a further one.
+Graph pairs_of(const ElementSystem& system, bool only_linked = false, std::span<const Connectivity> further = {});
 
 }  // namespace tessera

@@ -2,7 +2,9 @@
 // In a transient each K has a multiple of the element's mass added.
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <string>
 
 #include "kernels/algebra/aggregation.hpp"
 #include "kernels/algebra/block_matrix.hpp"
@@ -107,6 +109,8 @@ struct ElementSystem {
   bool has_links = false, has_released = false;  ///< on any rank
   bool links_turn = false;                       ///< their weights may be rewritten too, as rigid bodies turn
   AngleNodes angle_nodes;
+  /// For messages: an owned entry's node and direction. It may be empty.
+  std::function<std::string(Count entry)> name_of_entry;
 
   /// This rank's own unknowns, and those with the ghosts'.
   [[nodiscard]] Count owned_size() const { return layout.owned() * width; }

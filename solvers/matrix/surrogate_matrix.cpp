@@ -24,7 +24,8 @@ ElementSystem sharing_elements(const ElementSystem& system, const std::vector<st
                        .outlines = system.outlines,
                        .has_tangents = system.has_tangents,
                        .worst_quality = system.worst_quality,
-                       .angle_nodes = system.angle_nodes};
+                       .angle_nodes = system.angle_nodes,
+                       .name_of_entry = system.name_of_entry};
   system.layout.comm().together([&] {
     shared.points = {system.device, system.points.size()};
     system.device.copy(shared.points.data(), system.points.data(), system.points.bytes());

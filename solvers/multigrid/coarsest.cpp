@@ -1,7 +1,8 @@
 #include "solvers/multigrid/coarsest.hpp"
 
 #include "kernels/algebra/dense_inverse.hpp"
-#include "kernels/algebra/sparse_cholesky.hpp"
+#include "solvers/direct/factor_place.hpp"
+#include "solvers/direct/root_factor.hpp"
 #include "solvers/petsc/direct.hpp"
 #include "solvers/petsc/host_matrix.hpp"
 
@@ -39,21 +40,6 @@ class RedundantInverse final : public Operator {
   Buffer<double> whole_, on_host_;
 };
 
-/// For a job of one rank on the CPU, whose threads the direct solver would leave idle.
-class ThreadedInverse final : public Operator {
- public:
-  /// Past these, the direct solver's better ordering and fewer operations count for more.
-  static constexpr Count most_unknowns = 8000;
-  static constexpr double most_operations = 1e10;
-
-  ThreadedInverse(const BlockMatrix<double>& matrix, const Dissection& order) : factor_(matrix, order) {}
-
-  void apply(const double* x, double* y) override { factor_.solve(x, y); }
-
- private:
-  SparseCholesky factor_;
-};
-
 /// An aggregate of too few nodes cannot carry all the modes, which leaves the matrix singular. The prolongator maps
 /// that null space to zero, so any positive stiffness will do for it.
 void make_definite(HostBlocks& matrix) {
@@ -76,10 +62,13 @@ std::unique_ptr<Operator> invert_coarsest(const DistributedMatrix& matrix) {
   if (size <= (device.is_cuda() ? most_dense_on_gpu : most_dense_on_cpu)) {
     return std::make_unique<RedundantInverse>(matrix);
   }
-  if (!device.is_cuda() && matrix.columns.comm().size() == 1 && size <= ThreadedInverse::most_unknowns) {
-    const Dissection order = SparseCholesky::order_for(matrix.rows);
-    if (SparseCholesky::operations(order, matrix.rows.width) <= ThreadedInverse::most_operations)
-      return std::make_unique<ThreadedInverse>(matrix.rows, order);
+  if (!has_petsc_options("-coarse_")) {
+    const RootPlan plan = PendingPlan(*matrix.rows.graph, matrix.columns, matrix.rows.width).get();
+    if (place_for(plan.size, device, matrix.columns.comm()) == FactorPlace::root) {
+      auto factor = std::make_unique<RootFactor>(device, matrix.columns, matrix.rows.width, plan);
+      factor->factor(matrix, PivotRule::semidefinite);
+      return factor;
+    }
   }
   HostBlocks host = download(matrix.rows);
   make_definite(host);

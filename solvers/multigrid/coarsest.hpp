@@ -7,8 +7,7 @@
 
 namespace tessera {
 
-/// Collective. The inverse of the last level: dense and on the device if that is the faster, or else a sparse factor
-/// on the host.
+/// Collective. The inverse of the last level: dense if that is the faster, or else a sparse factor.
 std::unique_ptr<Operator> invert_coarsest(const DistributedMatrix& matrix);
 
 }  // namespace tessera

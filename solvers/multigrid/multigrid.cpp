@@ -22,10 +22,8 @@ struct Recipe {
 };
 constexpr Recipe linear_recipe{5, 0.02, 1}, aggregate_recipe{4, 0.1, 2};
 
-/// Stretched cells and slivers have soft modes that no coarser level holds. More smoothing removes them for about
-/// the work of more iterations, and with fewer visits to the other levels.
 Recipe quadratic_recipe(double worst_quality) {
-  const auto degree = static_cast<int>(std::clamp(3 * std::pow(0.15 / worst_quality, 0.7), 3.0, 24.0));
+  const int degree = quadratic_degree(worst_quality);
   return {degree, 0.36 / (degree * degree), 1};
 }
 /// Second visits stop where they would make a level's work this many times the linear level's.
@@ -258,6 +256,10 @@ class Cycle final : public Multigrid {
 };
 
 }  // namespace
+
+int quadratic_degree(double worst_quality) {
+  return static_cast<int>(std::clamp(3 * std::pow(0.15 / worst_quality, 0.7), 3.0, 24.0));
+}
 
 std::unique_ptr<Multigrid> make_multigrid(const ConstrainedMatrix& matrix, const MultigridOptions& options) {
   const double scale = unit_scale(matrix);

@@ -32,6 +32,10 @@ struct MultigridOptions {
   bool is_renewable = false;  ///< it keeps its aggregates and patterns
 };
 
+/// Stretched cells and slivers have soft modes that no coarser level holds. More smoothing on the quadratic level
+/// removes them for about the work of more iterations, and with fewer visits to the other levels.
+int quadratic_degree(double worst_quality);
+
 /// Collective. The matrix must outlive it.
 std::unique_ptr<Multigrid> make_multigrid(const ConstrainedMatrix& matrix, const MultigridOptions& options);
 

@@ -56,21 +56,10 @@ bool widen_workspace([[maybe_unused]] PC pc) {
 #endif
 }
 
-/// The PC with which each rank factors its own copy of the matrix, or null if the ranks share one factor.
-[[maybe_unused]] PC redundant_part(PC pc) {
-  PetscBool is_redundant = PETSC_FALSE;
-  check(PetscObjectTypeCompare(reinterpret_cast<PetscObject>(pc), PCREDUNDANT, &is_redundant));
-  if (is_redundant == PETSC_FALSE) return nullptr;
-  KSP whole = nullptr;
-  check(PCRedundantGetKSP(pc, &whole));
-  check(KSPGetPC(whole, &pc));
-  return pc;
-}
-
 }  // namespace
 
-void use_factorisation(PC pc, PCType type, bool with_mumps, bool on_every_rank) {
-  if ((on_every_rank || !with_mumps) && Communicator(PetscObjectComm(reinterpret_cast<PetscObject>(pc))).size() > 1) {
+void use_factorisation(PC pc, PCType type, bool with_mumps) {
+  if (!with_mumps && Communicator(PetscObjectComm(reinterpret_cast<PetscObject>(pc))).size() > 1) {
     KSP whole = nullptr;
     check(PCSetType(pc, PCREDUNDANT));
     check(PCRedundantGetKSP(pc, &whole));
@@ -82,7 +71,6 @@ void use_factorisation(PC pc, PCType type, bool with_mumps, bool on_every_rank) 
 
 void count_negative_pivots([[maybe_unused]] PC pc) {
 #if defined(PETSC_HAVE_MUMPS)
-  if (redundant_part(pc) != nullptr) return;
   Mat factor = nullptr;
   check(PCFactorSetUpMatSolverType(pc));
   check(PCFactorGetMatrix(pc, &factor));
@@ -94,7 +82,6 @@ bool has_negative_pivots([[maybe_unused]] PC pc) {
   PetscInt negative = 0;
 #if defined(PETSC_HAVE_MUMPS)
   Mat factor = nullptr;
-  if (PC own = redundant_part(pc); own != nullptr) pc = own;
   check(PCFactorGetMatrix(pc, &factor));
   check(MatMumpsGetInfog(factor, 12, &negative));
 #endif

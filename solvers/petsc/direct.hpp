@@ -13,9 +13,9 @@ inline constexpr bool have_mumps = true;
 inline constexpr bool have_mumps = false;
 #endif
 
-/// Makes the PC factor its matrix: by MUMPS, or else by PETSc's own code. With that code, or if asked, every rank
-/// factors a whole copy. `type` is PCCHOLESKY or PCLU.
-void use_factorisation(PC pc, PCType type, bool with_mumps = have_mumps, bool on_every_rank = false);
+/// Makes the PC factor its matrix: by MUMPS, or else by PETSc's own code. With that code, every rank factors a whole
+/// copy. `type` is PCCHOLESKY or PCLU.
+void use_factorisation(PC pc, PCType type, bool with_mumps = have_mumps);
 
 /// Before set_up(), has MUMPS count the negative pivots of a Cholesky factor; after it, tells whether there were any.
 void count_negative_pivots(PC pc);

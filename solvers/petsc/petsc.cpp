@@ -93,6 +93,14 @@ std::string petsc_option(const char* name) {
   return value.data();
 }
 
+bool has_petsc_options(std::string_view start) {
+  char* all = nullptr;
+  check(PetscOptionsGetAll(nullptr, &all));
+  const std::string text = std::string(" ") + all;
+  check(PetscFree(all));
+  return text.find(fmt::format(" -{}{}", current_prefix, start.substr(1))) != std::string::npos;
+}
+
 PetscInt petsc_int(std::int64_t value) {
   if (value > std::numeric_limits<PetscInt>::max()) {
     throw Error(Status::out_of_resource, "the model is too large for this PETSc; use one built with 64-bit indices");

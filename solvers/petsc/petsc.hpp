@@ -95,6 +95,8 @@ const std::string& petsc_prefix();
 
 /// The value of an option of our solvers, or nothing if it is not set.
 std::string petsc_option(const char* name);
+/// Whether any option of our solvers starts so, as with "-mat_".
+bool has_petsc_options(std::string_view start);
 
 /// Throws if PETSc's integers cannot count this far.
 PetscInt petsc_int(std::int64_t value);

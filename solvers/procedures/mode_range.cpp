@@ -14,11 +14,12 @@ namespace {
 constexpr int first_batch = 16;  // where only a range is given
 
 /// Each mode's frequency or factor, and its index, ascending.
-std::vector<std::pair<double, int>> levels_of(const Step& step, ZeroModes zeros, const std::vector<double>& values) {
+std::vector<std::pair<double, int>> levels_of(const Step& step, ZeroModes zeros, const Eigenpairs& pairs) {
+  const std::vector<double>& values = pairs.values;
   std::vector<std::pair<double, int>> levels;
   levels.reserve(values.size() + zeros.idle);
   for (int k = 0; k < std::ssize(values); ++k) {
-    const double frequency = k < zeros.rigid ? 0 : Mode{values[k], 0}.frequency();
+    const double frequency = pairs.skipped + k < zeros.rigid ? 0 : Mode{values[k], 0}.frequency();
     levels.emplace_back(step.is<Modal>() ? frequency : values[k], k);
   }
   const auto unstable = std::ranges::count_if(values, [](double value) { return value < 0; });
@@ -41,24 +42,33 @@ ChosenModes within_range(const Step& step, const std::vector<std::pair<double, i
 
 }  // namespace
 
-ChosenModes choose_modes(const Step& step, const std::string& origin, ZeroModes zeros,
-                         const std::function<std::vector<double>(PairCount)>& find) {
+ChosenModes choose_modes(const Step& step, const std::string& origin, ZeroModes zeros, ModeSource& source) {
   const auto [lowest, highest] = step.modes().range;
   const bool is_modal = step.is<Modal>(), is_bounded = lowest > 0 || std::isfinite(highest);
   const auto refuse = [&](const std::string& text) { return Error(Status::no_solution, origin + ": " + text); };
   int count = (step.modes().count > 0 ? step.modes().count : first_batch) + (lowest > 0 ? zeros.rigid : 0);
+  if (const std::optional<int> counted = step.modes().count == 0 ? source.count_up_to_bound() : std::nullopt) {
+    if (*counted >= ModeSearch::most) {
+      throw refuse(fmt::format("{} modes lie from {:g} to {:g}, and a range may hold at most {}. Narrow it", *counted,
+                               lowest, highest, ModeSearch::most - 1));
+    }
+    count = std::max(*counted, 0) + 1;
+  }
   for (;;) {
-    const std::vector<double> values = find({count, is_bounded ? 1 : std::max(count - zeros.idle, 1)});
-    const auto levels = levels_of(step, zeros, values);
+    const Eigenpairs& pairs = source.find({count, is_bounded ? 1 : std::max(count - zeros.idle, 1)});
+    if (pairs.values.empty())
+      throw refuse(fmt::format("all {} modes lie under {:g}. Lower the bounds", pairs.skipped, lowest));
+    const auto levels = levels_of(step, zeros, pairs);
     ChosenModes chosen = within_range(step, levels);
+    chosen.below += pairs.skipped;
     const auto found = static_cast<int>(chosen.indices.size());
-    const bool has_all = std::ssize(values) < count;
-    // A search for buckling factors that finds no more may only have missed them.
-    const bool has_passed = levels.back().first > highest || (has_all && is_modal && std::isfinite(highest));
+    const bool has_all = std::ssize(pairs.values) < count;
+    const bool has_passed = levels.back().first > highest || (has_all && std::isfinite(highest) && pairs.is_complete);
     if (found > 0 && (found == step.modes().count || has_passed)) return chosen;
     if (has_passed) {
-      throw refuse(fmt::format("no {} lies from {:g} to {:g}; the first is {:g}. Widen the range",
-                               is_modal ? "frequency" : "buckling factor", lowest, highest, levels.front().first));
+      throw refuse(fmt::format("no {} lies from {:g} to {:g}; the {} is {:g}. Widen the range",
+                               is_modal ? "frequency" : "buckling factor", lowest, highest,
+                               pairs.skipped > 0 ? "next" : "first", levels[pairs.skipped > 0 ? zeros.idle : 0].first));
     }
     if (has_all) {
       throw refuse(

@@ -1,11 +1,11 @@
-// Which of a model's modes a step asks for. The eigensolver finds the lowest, so a lower bound makes it find more.
+// Which of a model's modes a step asks for. An eigensolver that cannot count those under a lower bound finds them too.
 #pragma once
 
-#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "solvers/eigen/lobpcg.hpp"
+#include "solvers/eigen/pencil.hpp"
 #include "solvers/model/model.hpp"
 
 namespace tessera {
@@ -22,9 +22,21 @@ struct ChosenModes {
   int below = 0;  ///< how many others lie under the range
 };
 
-/// Calls find() for the lowest eigenvalues, ascending, and again for more until they hold all that the step asks for.
-/// The indices are into its last answer. Throws if the model has no such modes.
-ChosenModes choose_modes(const Step& step, const std::string& origin, ZeroModes zeros,
-                         const std::function<std::vector<double>(PairCount)>& find);
+class ModeSource {
+ public:
+  ModeSource() = default;
+  ModeSource(const ModeSource&) = delete;
+  ModeSource& operator=(const ModeSource&) = delete;
+  virtual ~ModeSource() = default;
+
+  /// The lowest pairs, but for any that it skips under the step's range.
+  virtual const Eigenpairs& find(PairCount count) = 0;
+  /// How many of those lie under the range's upper bound, if it can tell without finding them.
+  virtual std::optional<int> count_up_to_bound() = 0;
+};
+
+/// Asks for the lowest pairs, and again for more until they hold all that the step asks for. The indices are into the
+/// last answer. Throws if the model has no such modes.
+ChosenModes choose_modes(const Step& step, const std::string& origin, ZeroModes zeros, ModeSource& source);
 
 }  // namespace tessera

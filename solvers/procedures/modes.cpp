@@ -9,10 +9,8 @@
 #include "kernels/algebra/vector_kernels.hpp"
 #include "kernels/device/for_each.hpp"
 #include "solvers/body/mass_sampler.hpp"
-#include "solvers/eigen/lobpcg.hpp"
-#include "solvers/eigen/shift_invert.hpp"
 #include "solvers/model/base_state.hpp"
-#include "solvers/procedures/mode_range.hpp"
+#include "solvers/procedures/pair_finder.hpp"
 #include "solvers/terms/base_stiffness.hpp"
 
 namespace tessera {
@@ -150,49 +148,6 @@ class IdleMasses {
   std::vector<Direction> all_;
 };
 
-/// Runs the eigensolver with the step's preconditioner, or with those that it falls back to.
-class PairFinder {
- public:
-  /// A factor serves for shift-and-invert if the pencil's stiffness `is_plain`: the solver's own, and regular.
-  PairFinder(Pencil pencil, Problem& problem, bool is_plain)
-      : pencil_(std::move(pencil)),
-        problem_(&problem),
-        reporter_(&problem.reporter()),
-        // An eigenvalue's error is about the square of its residual.
-        tolerance_(std::sqrt(problem.context().options.rtol) / 10),
-        report_(problem.iterate([](Operator& /*inverse*/) {})),
-        is_factored_(is_plain && report_.solver == SolverKind::direct) {}
-
-  const Eigenpairs& find(PairCount count) {
-    const SolveReport before = report_;
-    int iterations = before.iterations;
-    pairs_ = {};
-    report_ = problem_->iterate([&](Operator& inverse) {
-      pencil_.precondition = [&](const double* r, double* z) { inverse.apply(r, z); };
-      const auto guesses =
-          is_factored_ ? shift_and_invert(pencil_, count.wanted, tolerance_) : std::vector<Buffer<double>>();
-      if (!guesses.empty() && before.iterations == 0) reporter_->note("modes: by shift-and-invert, with SLEPc");
-      pairs_ = lowest_eigenpairs(pencil_, count, tolerance_, guesses, iterations, *reporter_);
-    });
-    report_.reused_setup = report_.reused_setup && before.reused_setup;
-    report_.iterations = iterations;
-    report_.residual = report_.error = std::ranges::max(pairs_.residuals);
-    return pairs_;
-  }
-
-  [[nodiscard]] const Eigenpairs& pairs() const { return pairs_; }
-  [[nodiscard]] const SolveReport& report() const { return report_; }
-
- private:
-  Pencil pencil_;
-  Problem* problem_;
-  Reporter* reporter_;
-  double tolerance_;
-  SolveReport report_;
-  bool is_factored_;
-  Eigenpairs pairs_;
-};
-
 /// A free body's rigid motions have eigenvalues that are 0 only within rounding.
 bool has_unstable_mode(const Eigenpairs& pairs, bool is_free) {
   return pairs.values.front() < (is_free ? -1e-4 * std::abs(pairs.values.back()) : 0);
@@ -221,19 +176,19 @@ Modeset find_modes(Problem& problem, ScalarMatrix& weight, ScalarMatrix* prestre
                                           seed * system.total_size() + system.layout.first() * system.width, x);
     for_each(system.device, system.owned_size(), CopyFree{x, x, system.fixed.data()});
   };
-  Pencil pencil{.comm = body.mesh.comm,
-                .device = system.device,
-                .size = system.owned_size(),
-                .stiffness = multiply_stiffness,
-                .weight = [&](const double* x, double* y) { constrainer.multiply(weight, x, is_modal ? 1 : -1, 0, y); },
-                .randomise = randomise,
-                .is_mass = is_modal,
-                .is_free = is_free};
-  PairFinder finder(std::move(pencil), problem, !is_free && !is_prestressed);
+  const Pencil pencil{
+      .comm = body.mesh.comm,
+      .device = system.device,
+      .size = system.owned_size(),
+      .stiffness = multiply_stiffness,
+      .weight = [&](const double* x, double* y) { constrainer.multiply(weight, x, is_modal ? 1 : -1, 0, y); },
+      .randomise = randomise,
+      .is_mass = is_modal,
+      .is_free = is_free};
+  PairFinder finder(pencil, problem, weight, prestress);
   const IdleMasses idle(body, step, problem.conditions());
-  const ChosenModes chosen =
-      choose_modes(step, body.model.origin_of(step), {is_free && !is_prestressed ? freedom.motions : 0, idle.count()},
-                   [&](PairCount count) { return finder.find(count).values; });
+  const ChosenModes chosen = choose_modes(step, body.model.origin_of(step),
+                                          {is_free && !is_prestressed ? freedom.motions : 0, idle.count()}, finder);
   const Eigenpairs& pairs = finder.pairs();
   if (is_prestressed && has_unstable_mode(pairs, is_free))
     reporter.warn(

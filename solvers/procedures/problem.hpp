@@ -147,7 +147,11 @@ class Problem {
   /// The increment from u = 0 under the load.
   [[nodiscard]] DeviceVector response_to_load();
   /// Runs an iteration of the caller's with the preconditioner, as LinearSolver::iterate() does.
-  SolveReport iterate(const std::function<void(Operator&)>& iteration);
+  SolveReport iterate(const Iteration& iteration);
+  /// Runs a solver's work, and adds hourglassing to the causes that its error names.
+  void with_likely_cause(const std::function<void()>& work) const;
+  /// See LinearSolver.
+  std::optional<HandedFactor> take_factor(bool is_needed);
 
   /// For inexact Newton. Solves tangent × u = force at the free entries, as closely as demanded. The other entries of u
   /// hold their values. Returns whether it converged, and does not throw if it did not.

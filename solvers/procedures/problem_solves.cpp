@@ -7,19 +7,14 @@
 #include "solvers/terms/hourglass.hpp"
 
 namespace tessera {
-namespace {
 
-/// Runs a solver's work, and adds hourglassing to the causes that its error names.
-template <class Work>
-auto with_likely_cause(const Body& body, const Work& work) {
+void Problem::with_likely_cause(const std::function<void()>& work) const {
   try {
-    return work();
+    work();
   } catch (const Error& error) {
-    throw blaming_hourglassing(body, error);
+    throw blaming_hourglassing(*body_, error);
   }
 }
-
-}  // namespace
 
 DeviceVector Problem::product(ConstrainedMatrix::Part part, const DeviceVector& x) {
   refresh_solver();
@@ -98,12 +93,19 @@ void Problem::solve(const DeviceVector& load, DeviceVector& u) {
   // A residual that rounding keeps large says that the load is mostly rounding, which a singular matrix can meet.
   const bool is_doubtful = report.at_rounding_floor && report.residual > 0.01;
   if (is_doubtful || !freedom_.is_known || std::ranges::any_of(body_->sets, &CellSet::may_hourglass))
-    with_likely_cause(*body_, [&] { solver_->require_regular(); });
+    with_likely_cause([&] { solver_->require_regular(); });
 }
 
-SolveReport Problem::iterate(const std::function<void(Operator&)>& iteration) {
+std::optional<HandedFactor> Problem::take_factor(bool is_needed) {
   refresh_solver();
-  return with_likely_cause(*body_, [&] { return solver_->iterate(iteration); });
+  return solver_->take_factor(is_needed);
+}
+
+SolveReport Problem::iterate(const Iteration& iteration) {
+  refresh_solver();
+  SolveReport report;
+  with_likely_cause([&] { report = solver_->iterate(iteration); });
+  return report;
 }
 
 }  // namespace tessera

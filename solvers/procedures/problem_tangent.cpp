@@ -1,11 +1,45 @@
 // When a Problem's tangent is made, given new values, kept for the next step, or dropped.
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <string>
 #include <utility>
 
 #include "solvers/procedures/problem.hpp"
 #include "solvers/terms/body_system.hpp"
 
 namespace tessera {
+namespace {
+
+std::string name_of_entry(const Body& body, Count entry) {
+  const int width = body.formulation.width();
+  const Count node = entry / width;
+  std::string name = node_text(body.mesh.node_ids[node]);
+  if (body.loose(node) == nullptr) name += ", at " + point_text(body.mesh.points[node], body.mesh.dim);
+  if (width == 1) return name;
+  const char axis = std::string_view("xyz").at(body.is_rotation(node) && width == 2 ? 2 : entry % width);
+  return fmt::format("{}, {} {}", name, body.is_rotation(node) ? "turning about" : "along", axis);
+}
+
+/// `is_repeated`: the step is solved at one time after another.
+Workload workload_of(const Step& step, bool is_linear, bool is_repeated) {
+  constexpr double usual_modes = 16, usual_repeats = 10, usual_newton_iterations = 4;
+  if (step.kind().has_modes) {
+    return {.solves = step.kind().takes_loads ? 1.0 : 0.0,
+            .modes = step.modes().count > 0 ? step.modes().count : usual_modes};
+  }
+  double increments = is_repeated ? usual_repeats : 1;
+  if (step.kind().has_time) {
+    const Stepping& stepping = step.stepping();
+    const double least_automatic = step.kind().has_inertia ? 40 : 3;
+    increments = stepping.is_automatic() ? std::max(stepping.duration / stepping.longest_step, least_automatic)
+                                         : stepping.duration / stepping.time_step;
+  }
+  if (!is_linear) return {usual_newton_iterations * increments, usual_newton_iterations * increments, 0, true};
+  return {increments, step.kind().has_time && step.stepping().is_automatic() ? increments / 4 : 1};
+}
+
+}  // namespace
 
 bool Problem::tangent_serves() const {
   if (!tangent_restraints_ || !is_linear()) return false;
@@ -30,6 +64,7 @@ void Problem::make_tangent() {
   drop_tangent();
   system_ = std::make_unique<ElementSystem>(make_empty_system(context_->device, *body_, restraints(), mass_factor_));
   ElementSystem& system = *system_;
+  system.name_of_entry = [body = body_](Count entry) { return name_of_entry(*body, entry); };
   system.links_turn = turning_ && !is_linear();
   if (turning_) turning_->turn(pose_, system.links);
   for (const auto& term : terms_) term->add_blocks(system);
@@ -41,6 +76,7 @@ void Problem::make_tangent() {
   SolverOptions options = context_->options;
   options.guesses_start = quiet_.has_value();
   options.expects_refresh = expects_refresh();
+  options.workload = workload_of(*step_, is_linear(), quiet_.has_value());
   solver_ = std::make_unique<LinearSolver>(system, options, reporter(), freedom_.has_rigid_modes());
   if (quiet_ || context_->is_last(state_->step())) return;
   tangent_restraints_ = restraints();

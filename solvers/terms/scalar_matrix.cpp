@@ -157,6 +157,22 @@ void ScalarMatrix::add_sides(const SideMatrices& sides) {
     sides_.push_back({.type = sides.type, .nodes = {device, sides.nodes}, .given = {device, sides.values}});
 }
 
+std::vector<Connectivity> ScalarMatrix::sides() const {
+  std::vector<Connectivity> sides;
+  sides.reserve(sides_.size());
+  for (const ElementBlock& block : sides_) sides.push_back({block.nodes.data(), block.count(), block.nodes_each()});
+  return sides;
+}
+
+void ScalarMatrix::add_to(BlockMatrix<double>& part) const {
+  for (const Part& term : parts_) add_component_blocks(term.matrix, term.mix, part);
+  for (const ElementBlock& block : sides_) {
+    scatter_add(system_->device,
+                MatrixScatter<double>(block.view<double>(system_->width, 0, block.count(), block.given.data()),
+                                      part.pattern(), part.values.data()));
+  }
+}
+
 void ScalarMatrix::multiply(double* x, double* y) {
   halo_.update_ghosts(x);
   system_->device.zero(y, halo_.local_size() * sizeof(double));

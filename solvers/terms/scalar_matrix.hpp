@@ -26,6 +26,13 @@ class ScalarMatrix {
   /// y = A x with no constraints. Both have room for the ghosts, but only their owned entries count.
   void multiply(double* x, double* y);
 
+  /// Whether a part of it is known only by its products, which add_to() leaves out.
+  [[nodiscard]] bool has_products() const { return !products_.empty(); }
+  /// Its elements that are not the system's.
+  [[nodiscard]] std::vector<Connectivity> sides() const;
+  /// Not collective. Adds this rank's part to a matrix whose pattern has the system's elements and those.
+  void add_to(BlockMatrix<double>& part) const;
+
  private:
   struct Part {
     BlockMatrix<double> matrix;

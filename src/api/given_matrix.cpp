@@ -90,7 +90,13 @@ struct GivenMatrix::Operators {
 };
 
 GivenMatrix::GivenMatrix(const Communicator& leaders, Device device, int width, LibraryOptions options)
-    : options_(std::move(options)), comm_(leaders), system_{.device = device, .width = width} {}
+    : options_(std::move(options)), comm_(leaders), system_{.device = device, .width = width} {
+  system_.name_of_entry = [this, width](Count entry) {
+    const std::string node =
+        fmt::format("{} {}", options_.by_equation ? "the node of equation" : "node", numbering_.names[entry / width]);
+    return width == 1 ? node : fmt::format("{}, in the unknown with offset {}", node, entry % width);
+  };
+}
 
 void GivenMatrix::renumber(const std::vector<Batch>& batches) {
   system_.matrix = matrix_ = nullptr;

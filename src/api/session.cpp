@@ -80,8 +80,7 @@ Session::Session(MPI_Comm comm, const char* options) : comm_(comm) {
   comm_.get.broadcast(of_root);
   comm_.get.together([&] { require(of_root == options_.common_text, "the options differ between ranks"); });
   // PETSc's own solvers work on the host, where every rank helps.
-  const SolverKind solver = options_.solver.solver;
-  const bool share = options_.share_gpu && (solver == SolverKind::automatic || solver == SolverKind::multigrid);
+  const bool share = options_.share_gpu && options_.solver.solver != SolverKind::petsc;
   team_ = std::make_unique<GpuTeam>(comm_.get, options_.backend, share, gpu_preference(comm_.get, options_));
   if (options_.backend != BackendRequest::cpu) open_gpu();
   leader_ranks_ = comm_.get.all_gather(std::vector<int>(team().leads() ? 1 : 0, comm_.get.rank()));

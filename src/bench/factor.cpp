@@ -21,7 +21,8 @@ namespace {
 BlockMatrix<double> grounded(HostBlocks matrix, Device device) {
   const Count width = matrix.width;
   for (Count row = 0; row < matrix.rows(); ++row) {
-    const Count k = GraphView{matrix.rows(), matrix.offsets.data(), matrix.columns.data()}.find(row, static_cast<Index>(row));
+    const Count k =
+        GraphView{matrix.rows(), matrix.offsets.data(), matrix.columns.data()}.find(row, static_cast<Index>(row));
     for (Count i = 0; i < width; ++i) matrix.values[(k * width + i) * width + i] *= 1 + 1e-6;
   }
   return upload(device, matrix, matrix.rows());
@@ -62,8 +63,9 @@ void bench_matrix(Bench& bench, const std::string& title, const BlockMatrix<doub
   bench.race(name + ", ordering and symbolic work", 1e-6 * static_cast<double>(size), "MDOF/s",
              {{"all", analyse}, {"the host's part", [&] { plan_factor(host_copy(*matrix.graph), matrix.width); }}});
   const FactorSize taken = factor->plan().size;
-  fmt::print("  L has {:.3g} entries, takes {:.3g} operations and {:.3g} GB, in {} fronts and {} batches\n", taken.entries,
-             taken.operations, 1e-9 * taken.bytes, factor->plan().fronts.size() - 1, factor->plan().batches.size());
+  fmt::print("  L has {:.3g} entries, takes {:.3g} operations and {:.3g} GB, in {} fronts and {} batches\n",
+             taken.entries, taken.operations, 1e-9 * taken.bytes, factor->plan().fronts.size() - 1,
+             factor->plan().batches.size());
   bench.race(name + ", factor", 1e-12 * taken.operations, "TFLOP/s", {{"Tessera", eliminate}});
 
   const std::vector<double> exact = random_array<double>(sides * size, 1);
@@ -109,7 +111,8 @@ void bench_factor(Bench& bench, Count unknowns, bool with_mumps) {
   const BlockMatrix<double> cube =
       grounded(download(assemble(elastic_system(device, make_cube(bench.comm(), cube_side, CellType::tet10)))), device);
   bench_matrix(bench, fmt::format("tet10 cube of {}", cube_side), cube, with_mumps);
-  bench_matrix(bench, fmt::format("plate of {0} x {0}", plate_side), grounded(plate_matrix(plate_side), device), with_mumps);
+  bench_matrix(bench, fmt::format("plate of {0} x {0}", plate_side), grounded(plate_matrix(plate_side), device),
+               with_mumps);
 }
 
 }  // namespace tessera

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "io/hdf5/hdf5_file.hpp"
-#include "solvers/eigen/shift_invert.hpp"
 #include "solvers/petsc/direct.hpp"
 #include "src/program/commands.hpp"
 
@@ -41,9 +40,8 @@ std::string rank_line(const Communicator& comm) {
 
 void info_command(const Communicator& comm, Log& log) {
   log.note("Tessera " TESSERA_VERSION);
-  log.note(fmt::format("libraries: {}, PETSc {} {} MUMPS, {}, HDF5 {}", mpi_version(), petsc_version(),
-                       have_mumps ? "with" : "without",
-                       slepc_version().empty() ? "no SLEPc" : "SLEPc " + slepc_version(), hdf5_version()));
+  log.note(fmt::format("libraries: {}, PETSc {} {} MUMPS, HDF5 {}", mpi_version(), petsc_version(),
+                       have_mumps ? "with" : "without", hdf5_version()));
   log.note(cuda_version().empty()
                ? "back ends: cpu"
                : fmt::format("back ends: cpu, cuda (CUDA {}, for {})", cuda_version(), TESSERA_GPU_ARCHITECTURES));

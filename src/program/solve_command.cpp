@@ -124,7 +124,8 @@ void solve_command(const Communicator& all, const SolveOptions& options, Log& lo
   }
   catch_stop_signal(SIGTERM);
   // PETSc's own solvers work on the host, where every rank helps.
-  const bool on_gpu = options.solver.solver == SolverKind::automatic || options.solver.solver == SolverKind::multigrid;
+  const SolverKind solver = options.solver.solver;
+  const bool on_gpu = solver != SolverKind::petsc && (solver != SolverKind::direct || options.petsc.empty());
   const GpuTeam team(all, options.backend, options.share_gpu && on_gpu);
   PendingBackend pending(team, options.backend);
   if (pending.falls_back_to_all(all)) {

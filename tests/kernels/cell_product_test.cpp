@@ -1,6 +1,6 @@
 // The matrix-free kernels, against element matrices from gemm.
-#include "kernels/device/cpu_vectors.hpp"
 #include "kernels/matrix_free/cell_product.hpp"
+#include "kernels/device/cpu_vectors.hpp"
 
 #include "kernels/algebra/block_matrix.hpp"
 #include "kernels/elements/elements.hpp"

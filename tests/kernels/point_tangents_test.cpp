@@ -1,6 +1,6 @@
 // The product, the matrices and the diagonal of stored tangents, against the bilinear form that defines them.
-#include "kernels/device/cpu_vectors.hpp"
 #include "kernels/elements/point_tangents.hpp"
+#include "kernels/device/cpu_vectors.hpp"
 
 #include <cmath>
 #include <optional>

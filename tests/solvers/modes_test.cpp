@@ -1,7 +1,6 @@
 // Natural frequencies and buckling factors against closed forms.
 #include <numbers>
 
-#include "solvers/eigen/shift_invert.hpp"
 #include "solvers/eigen/spectrum.hpp"
 #include "tests/support/models.hpp"
 
@@ -77,7 +76,6 @@ TEST_P(ModeSteps, AFreeBeamHasSixZerosAndThenPairs) {
 }
 
 TEST_P(ModeSteps, ShiftAndInvertFindsEveryOneOfEqualFrequencies) {
-  if (slepc_version().empty()) return;  // the block method's own tests cover such a build
   Mesh mesh = bar(CellType::hex8, 5, 1, 30);
   remove_cells(mesh, [](const Point& x) { return std::fmod(x[0], 1) > 5.0 / 6; });
   Model model = mode_model(Modal(), 7);
@@ -91,7 +89,6 @@ TEST_P(ModeSteps, ShiftAndInvertFindsEveryOneOfEqualFrequencies) {
   const double first = exact(1), second = solved.result.modes[5].eigenvalue;
   expect_eigenvalues(solved, {first, first, first, first, first, second, second}, 1e-9);
   EXPECT_GT(second, 1.1 * first);
-  EXPECT_LE(solved.result.solve.iterations, 2);
 }
 
 TEST_P(ModeSteps, AMassOnAMasslessRodHasOneModeAndNoMore) {

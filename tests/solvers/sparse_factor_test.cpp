@@ -32,7 +32,8 @@ NodePairs grid_pairs(Index side, Index layers = 1, Index first = 0) {
 
 /// Nodes with random springs between some pairs, and a spring to the ground each, which may be negative.
 struct SpringNetwork {
-  SpringNetwork(Index nodes, const NodePairs& pairs, int width, double ground) : blocks{.height = width, .width = width} {
+  SpringNetwork(Index nodes, const NodePairs& pairs, int width, double ground)
+      : blocks{.height = width, .width = width} {
     const Count area = Count{width} * width;
     std::vector<std::map<Index, std::vector<double>>> rows(nodes);
     const auto block = [&](Index a, Index b) -> auto& { return rows[a].try_emplace(b, area).first->second; };
@@ -61,7 +62,8 @@ struct SpringNetwork {
   static DenseMatrix end_matrix(Index node, int width) {
     const std::vector<double> values = random_values(Count{width} * width, node + 1);
     DenseMatrix matrix(width, width);
-    for (int k = 0; k < width * width; ++k) matrix(k / width, k % width) = values[k] / 8 + (k % (width + 1) == 0 ? 1 : 0);
+    for (int k = 0; k < width * width; ++k)
+      matrix(k / width, k % width) = values[k] / 8 + (k % (width + 1) == 0 ? 1 : 0);
     return matrix;
   }
 
@@ -167,9 +169,8 @@ TEST_P(SparseFactors, NameTheUnknownThatNothingHolds) {
   const Count loose = 3 * 37 + 1;
   Count place = 0;
   std::vector<double> values = network.blocks.values;
-  network.for_each_entry([&](Count row, Count column, double value) {
-    values[place++] = row == loose || column == loose ? 0 : value;
-  });
+  network.for_each_entry(
+      [&](Count row, Count column, double value) { values[place++] = row == loose || column == loose ? 0 : value; });
   network.blocks.values = values;
   SparseFactor factor(device(), network.plan());
   EXPECT_EQ(factor.factor(network.on(device()), PivotRule::definite).zero, 1);

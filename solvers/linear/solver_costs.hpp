@@ -1,0 +1,38 @@
+// How long multigrid and a factor are likely to take. Nothing is timed, so the same job always makes the same choice.
+#pragma once
+
+#include "solvers/direct/factor_place.hpp"
+#include "solvers/matrix/element_system.hpp"
+
+namespace tessera {
+
+/// In seconds on one H200, or on one core of a server for each rank. Only their ratios matter.
+class SolverCosts {
+ public:
+  /// Collective.
+  explicit SolverCosts(const ElementSystem& system);
+
+  [[nodiscard]] double multigrid_setup() const;
+  /// With a cycle.
+  [[nodiscard]] double iteration() const;
+  /// Of the matrix with a vector, and the vector operations that go with it.
+  [[nodiscard]] double product() const;
+
+  /// With the symbolic work.
+  [[nodiscard]] double ordering() const;
+  /// With the assembly of the matrix.
+  [[nodiscard]] double factorisation(const FactorSize& size, FactorPlace place) const;
+  /// One pass forwards and one backwards.
+  [[nodiscard]] double substitution(const FactorSize& size, FactorPlace place) const;
+
+ private:
+  struct Rates;
+  [[nodiscard]] const Rates& rates() const;
+
+  bool on_gpu_, is_quadratic_;
+  double ranks_, unknowns_, width_;
+  double entries_ = 0;  // of all element matrices
+  double smoothing_;    // the degree of the finest level's smoother, over the usual one
+};
+
+}  // namespace tessera
