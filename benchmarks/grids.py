@@ -23,22 +23,36 @@ def write_grid(
     is_second: Callable[[Points], NDArray[np.bool_]] = lambda x: np.zeros(len(x), dtype=bool),
 ) -> None:
     """A unit cube's bricks, cut into pieces. Those whose centres pass `is_second` are group 2, and the rest group 1."""
-    n = side + 1
-    index = np.arange(n**3)
-    grid = np.stack([index % n, index // n % n, index // n**2], axis=1)
-    lowest = index[(grid < side).all(axis=1)]
-    second = is_second((grid[lowest] + 0.5) / side)
-    offsets = np.array([[(c & 1) + n * (c >> 1 & 1) + n * n * (c >> 2) for c in piece] for piece in pieces])
-    groups = [bricks for bricks in (lowest[~second], lowest[second]) if len(bricks) > 0]
-    cells = len(lowest) * len(pieces)
+    axis = np.arange(side + 1) / side
+    write_bricks(path, [axis] * 3, pieces, lambda x: np.where(is_second(x), 2, 1), move)
+
+
+def write_bricks(
+    path: Path,
+    axes: list[Points],
+    pieces: list[list[int]],
+    group_of: Callable[[Points], NDArray[np.int_]],
+    move: Callable[[Points], Points] = lambda x: x,
+) -> None:
+    """The bricks between these planes, cut into pieces. `group_of` gives 1 or 2 for a centre, or 0 to leave it out."""
+    nx, ny, nz = (len(axis) for axis in axes)
+    count = nx * ny * nz
+    index = np.arange(count)
+    grid = np.stack([index % nx, index // nx % ny, index // (nx * ny)], axis=1)
+    points = np.stack([axis[grid[:, d]] for d, axis in enumerate(axes)], axis=1)
+    lowest = index[(grid < [nx - 1, ny - 1, nz - 1]).all(axis=1)]
+    numbers = group_of((points[lowest] + points[lowest + 1 + nx + nx * ny]) / 2)
+    offsets = np.array([[(c & 1) + nx * (c >> 1 & 1) + nx * ny * (c >> 2) for c in piece] for piece in pieces])
+    groups = [lowest[numbers == number] for number in (1, 2) if (numbers == number).any()]
+    cells = np.count_nonzero(numbers) * len(pieces)
 
     with path.open("wb") as file:
         file.write(b"$MeshFormat\n4.1 1 8\n" + struct.pack("=i", 1) + b"\n$EndMeshFormat\n$Entities\n")
         file.write(struct.pack("=4Q", 0, 0, 0, len(groups)))
         for tag in range(1, len(groups) + 1):
             file.write(struct.pack("=i6dQiQ", tag, 0, 0, 0, 1, 1, 1, 1, tag, 0))
-        file.write(b"\n$EndEntities\n$Nodes\n" + struct.pack("=4Q3iQ", 1, n**3, 1, n**3, 3, 1, 0, n**3))
-        file.write((index + 1).astype(np.uint64).tobytes() + move(grid / side).tobytes())
+        file.write(b"\n$EndEntities\n$Nodes\n" + struct.pack("=4Q3iQ", 1, count, 1, count, 3, 1, 0, count))
+        file.write((index + 1).astype(np.uint64).tobytes() + move(points).tobytes())
         file.write(b"\n$EndNodes\n$Elements\n" + struct.pack("=4Q", len(groups), cells, 1, cells))
         written = 0
         for tag, bricks in enumerate(groups, start=1):

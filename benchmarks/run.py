@@ -18,6 +18,7 @@ import cases
 import decks
 import nonlinear_decks
 import scaling
+import solver_choice
 
 Summary = dict[str, Any]
 DECKS = decks.ALL | nonlinear_decks.ALL
@@ -96,6 +97,20 @@ class Benchmarks:
     def refresh(self) -> None:
         """New values in a solver, beside a new solver."""
         subprocess.run(["tessera-bench", "refresh", "--cells", "74"], check=True)
+
+    def factor(self) -> None:
+        """The direct solver's phases on a cube and a plate; then at a tenth of the size on two cores, beside MUMPS."""
+        subprocess.run(["tessera-bench", "factor"], check=True)
+        on_cpu = ["tessera-bench", "factor", "--backend", "cpu", "--mumps"]
+        subprocess.run(on_cpu, check=True, env={**os.environ, "OMP_NUM_THREADS": "2"})
+
+    def choice(self) -> None:
+        """`auto` beside both solvers on a GPU, from 1,000 to a million unknowns."""
+        solver_choice.compare(self.folder, "cuda", self.repeats)
+
+    def cpu_choice(self) -> None:
+        """The same on the CPU."""
+        solver_choice.compare(self.folder, "cpu", self.repeats)
 
     def large(self) -> None:
         """Solves of 1 to 10 million unknowns."""
@@ -224,6 +239,9 @@ GROUPS: dict[str, Callable[[Benchmarks], None]] = {
         "kernels",
         "operators",
         "refresh",
+        "factor",
+        "choice",
+        "cpu_choice",
         "large",
         "decks",
         "modes",

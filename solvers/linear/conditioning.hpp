@@ -6,10 +6,12 @@
 
 namespace tessera {
 
-/// What the solves with one matrix and one multigrid have shown of their condition.
+/// What the solves with one matrix and one preconditioner have shown of their condition.
 class Conditioning {
  public:
-  /// Collective.
+  /// For a factor, to which a contrast in stiffness makes no difference.
+  Conditioning() = default;
+  /// Collective. For multigrid.
   explicit Conditioning(const ConstrainedMatrix& stiffness);
 
   /// Takes an iteration that multiplied the residual by `reduction`.
@@ -23,7 +25,7 @@ class Conditioning {
   [[nodiscard]] double gain() const { return gain_; }
 
  private:
-  double of_contrast_;  // a stiff part in a soft one has motions that multigrid may miss, and that cost little
+  double of_contrast_ = 1;  // a stiff part in a soft one has motions that multigrid may miss, and that cost little
   double of_rate_ = 1;  // the condition number at which conjugate gradients would be as slow as they were
   double gain_ = 0;
 };

@@ -138,6 +138,8 @@ SolveReport LinearSolver::iterate(const Iteration& iteration) {
   return krylov_->report();
 }
 
+bool LinearSolver::is_direct() const { return krylov_ && krylov_->report().solver == SolverKind::direct; }
+
 std::optional<HandedFactor> LinearSolver::take_factor(bool is_needed) {
   PreconditionedKrylov& method = krylov();
   if (system_->layout.comm().any(definite_matrix().system().released.size() > 0)) return std::nullopt;

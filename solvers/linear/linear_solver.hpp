@@ -80,6 +80,8 @@ class LinearSolver {
   /// preconditioner. One that `is_needed` is taken by `auto` whatever it costs. There is none with wide links.
   std::optional<HandedFactor> take_factor(bool is_needed);
 
+  /// Whether its last solve was direct.
+  [[nodiscard]] bool is_direct() const;
   [[nodiscard]] const SolverCounts& counts() const { return counts_; }
 
  private:

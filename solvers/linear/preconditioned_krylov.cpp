@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "kernels/algebra/vector_kernels.hpp"
+#include "mesh/prepare/memory_budget.hpp"
 #include "solvers/linear/diagnosis.hpp"
 #include "solvers/linear/factor_preconditioner.hpp"
 #include "solvers/linear/stability.hpp"
@@ -210,6 +211,8 @@ std::unique_ptr<Preconditioner> PreconditionedKrylov::make_preconditioner() {
   if (choice_.factors_itself()) {
     try {
       inverse = std::make_unique<FactorPreconditioner>(assembled(), choice_.prospect(), is_relaxed ? nullptr : matrix_);
+      const FactorSize& size = choice_.prospect().plan().size;
+      reporter_->note(fmt::format("factor: {:.2g} entries, in {}", size.entries, gigabytes_text(size.bytes)));
     } catch (const Error& error) {
       if (error.status() != Status::out_of_resource || !choice_.fall_back_on_less_memory()) throw;
       report_.solver = choice_.kind();
@@ -283,6 +286,8 @@ KSP PreconditionedKrylov::ksp() {
 void PreconditionedKrylov::converge(const Buffer<double>& load, Buffer<double>& u, const Request& request) {
   const bool is_direct = choice_.kind() == SolverKind::direct, is_new = freshness_ == Freshness::as_new;
   if (choice_.kind() == SolverKind::multigrid && !request.is_inexact && !conditioning_) conditioning_.emplace(*matrix_);
+  // A second round shows a factor's error best. In a long run of solves, the first few speak for the rest.
+  if (is_direct && request.initial_guess != nullptr && !conditioning_) conditioning_.emplace();
   const ConvergenceTarget target{.rtol = request.rtol,
                                  .error = is_direct ? request.error_if_direct : request.error,
                                  .is_inexact = request.is_inexact,

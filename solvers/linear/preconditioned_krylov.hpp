@@ -79,7 +79,7 @@ class PreconditionedKrylov {
   SolveReport report_;
   OwnedMat shell_;
   std::unique_ptr<Preconditioner> preconditioner_;
-  std::optional<Conditioning> conditioning_;  // of multigrid, for the present values
+  std::optional<Conditioning> conditioning_;  // for the present values
   std::optional<Error> zero_pivot_;
   OwnedKsp ksp_;
   bool ksp_is_for_definite_ = false;

@@ -22,7 +22,7 @@ std::string name_of_entry(const Body& body, Count entry) {
 }
 
 /// `is_repeated`: the step is solved at one time after another.
-Workload workload_of(const Step& step, bool is_linear, bool is_repeated) {
+Workload workload_of(const Step& step, Physics physics, bool is_linear, bool is_repeated) {
   constexpr double usual_modes = 16, usual_repeats = 10, usual_newton_iterations = 4;
   if (step.kind().has_modes) {
     return {.solves = step.kind().takes_loads ? 1.0 : 0.0,
@@ -36,7 +36,8 @@ Workload workload_of(const Step& step, bool is_linear, bool is_repeated) {
                                          : stepping.duration / stepping.time_step;
   }
   if (!is_linear) return {usual_newton_iterations * increments, usual_newton_iterations * increments, 0, true};
-  return {increments, step.kind().has_time && step.stepping().is_automatic() ? increments / 4 : 1};
+  const double stages = step.kind().has_inertia && physics == Physics::heat ? 3 : 1;
+  return {stages * increments, step.kind().has_time && step.stepping().is_automatic() ? increments / 4 : 1};
 }
 
 }  // namespace
@@ -76,7 +77,7 @@ void Problem::make_tangent() {
   SolverOptions options = context_->options;
   options.guesses_start = quiet_.has_value();
   options.expects_refresh = expects_refresh();
-  options.workload = workload_of(*step_, is_linear(), quiet_.has_value());
+  options.workload = workload_of(*step_, physics(), is_linear(), quiet_.has_value());
   solver_ = std::make_unique<LinearSolver>(system, options, reporter(), freedom_.has_rigid_modes());
   if (quiet_ || context_->is_last(state_->step())) return;
   tangent_restraints_ = restraints();
@@ -90,7 +91,8 @@ void Problem::follow_with_tangent(bool has_new_values, bool has_new_factor) {
   system_->mass_factor = mass_factor_;
   unheard_ = std::max(unheard_, change);
   // Fixed increments seldom change their length, so their multigrid starts again and keeps nothing for a next time.
-  if (has_new_factor) unheard_ = std::max(unheard_, expects_refresh() ? Change::values : Change::pattern);
+  const bool keeps_pattern = expects_refresh() || solver_->is_direct();
+  if (has_new_factor) unheard_ = std::max(unheard_, keeps_pattern ? Change::values : Change::pattern);
   if (change == Change::values) refresh_solver();  // at once, since products use the solver's matrix
 }
 
