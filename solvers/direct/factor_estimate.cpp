@@ -40,6 +40,7 @@ class LevelSweep {
       cuts.resize(level + 1);
       cuts.back() += touches_next ? 1 : 0;
     }
+    cuts.back() = std::ranges::count_if(queue_, [&](Index node) { return levels_[node] == levels_[queue_.back()]; });
     const auto level_at = [&](std::size_t tenths) {
       return cuts.begin() + levels_[queue_[queue_.size() * tenths / 10]];
     };

@@ -49,8 +49,10 @@ void ShiftInvert::start_under_all() {
   for (proven_ = pencil_->is_free ? -1e-10 * typical_ : 0;; proven_ = std::min(30 * proven_, -1e-10 * typical_)) {
     const Pivots pivots = factor_->shift_to(proven_);
     if (pivots.negative + pivots.zero == 0) return;
-    if (!pencil_->is_mass || proven_ < -typical_)
+    if (!pencil_->is_mass && pivots.zero == 0)
       throw Error(Status::no_solution, "the prestress alone buckles the model. Lower it");
+    is_singular_ = !pencil_->is_mass || proven_ < -typical_;
+    if (is_singular_) return;
   }
 }
 
@@ -63,7 +65,10 @@ ShiftInvert::Census ShiftInvert::census_at(double shift) {
   return {shift, static_cast<int>(pivots.negative) - skipped_};
 }
 
-int ShiftInvert::count_under(double value) { return census_at(std::min(value, ceiling_)).count; }
+std::optional<int> ShiftInvert::count_under(double value) {
+  if (is_singular_) return std::nullopt;
+  return census_at(std::min(value, ceiling_)).count;
+}
 
 void ShiftInvert::probe(double shift) {
   const Census census = census_at(shift);
@@ -89,6 +94,7 @@ int ShiftInvert::found_under(double shift) const {
 
 std::optional<Eigenpairs> ShiftInvert::find(PairCount count, Reporter& reporter) {
   constexpr int most_fruitless = 16;
+  if (is_singular_) return std::nullopt;
   using End = BlockLanczos::End;
   for (int fruitless = 0, beyond = 0; proven_count_ < count.wanted && proven_ < ceiling_;) {
     const int found = static_cast<int>(lanczos_.pairs().size());

@@ -14,7 +14,7 @@ class ShiftInvert {
   ShiftInvert(const Pencil& pencil, ShiftedFactor& factor, double lowest, double tolerance);
 
   /// How many eigenvalues are under this one, besides those that are only counted.
-  int count_under(double value);
+  std::optional<int> count_under(double value);
 
   /// A later call goes on from what this one found. Returns nothing if the factor is too inexact to serve, and throws
   /// if the pencil has too few pairs.
@@ -47,6 +47,7 @@ class ShiftInvert {
   BlockLanczos lanczos_;
   double typical_ = 0;  // |λ| of a rough vector
   double ceiling_;      // no eigenvalue beyond it counts
+  bool is_singular_ = false;  // at every shift, as when a free motion has no mass
   int skipped_ = 0;
   double proven_ = 0;            // all under it have been found
   int proven_count_ = 0;         // the lowest that are known to have none missing among them

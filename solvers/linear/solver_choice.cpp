@@ -38,12 +38,10 @@ bool any_negative_diagonal(const ConstrainedMatrix& stiffness) {
 }
 
 /// The cycles of a solve on a bulky part, and those of LOBPCG for each of its vectors.
-constexpr double usual_cycles = 20, usual_cycles_of_mode = 14;
+constexpr double usual_cycles = 15, usual_cycles_of_mode = 10;
 
-/// Of the cycles for a solve from nothing, what a good first guess or Newton's loose tolerance leaves.
-double later_share(const SolverOptions& options) {
-  return options.guesses_start || options.workload.is_inexact ? 0.45 : 1;
-}
+/// Multigrid may take far longer than usual, and never far less. So before it has run, a factor may cost this much more.
+constexpr double caution = 1.25;
 
 }  // namespace
 
@@ -82,16 +80,22 @@ void SolverChoice::begin(const ConstrainedMatrix& matrix) {
 
 void SolverChoice::begin_solve(bool needs_setup, bool is_for_modes) {
   is_in_modes_ = is_for_modes;
-  // Multigrid may need far more cycles than usual, and never far fewer.
-  const double cycles = solves_ > 0 ? recent_cycles_ : 1.3 * usual_cycles * later_share(*options_);
-  change_over_if_cheaper({.setup = needs_setup, .cycles = is_for_modes ? 0 : cycles, .cycles_each = cycles},
-                         solves_ > 0 ? fmt::format("multigrid takes {:.0f} iterations a solve", cycles) : "");
+  const double each = cycles_each(solves_ > 0 ? recent_cycles_ : usual_cycles);
+  const double now = solves_ > 0 ? recent_cycles_ : usual_cycles;
+  change_over_if_cheaper({.setup = needs_setup, .cycles = is_for_modes ? 0 : now, .cycles_each = each},
+                         solves_ > 0 ? fmt::format("multigrid takes {:.0f} iterations a solve", now) : "");
 }
 
 bool SolverChoice::should_change_over(double done, double left) {
-  const double each = solves_ > 0 ? (3 * recent_cycles_ + done + left) / 4 : later_share(*options_) * (done + left);
+  const double each = cycles_each(solves_ > 0 ? (3 * recent_cycles_ + done + left) / 4 : done + left);
   return change_over_if_cheaper({.cycles = left, .cycles_each = each, .all_modes = !is_in_modes_},
                                 fmt::format("after {:.0f} cycles, multigrid seems to need {:.0f} more", done, left));
+}
+
+// First guesses improve over the first dozen solves. A change-over is for good, so it waits for them.
+double SolverChoice::cycles_each(double recent) const {
+  const double share = options_->workload.later_share;
+  return recent * (share + (1 - share) * std::min(solves_ / (options_->workload.is_inexact ? 2 : 12), 1.0));
 }
 
 bool SolverChoice::change_over_if_cheaper(const Remainder& left, const std::string& finding) {
@@ -108,10 +112,10 @@ bool SolverChoice::change_over_if_cheaper(const Remainder& left, const std::stri
                               left.cycles * (is_in_modes_ ? mode_cycle : costs_.iteration()) +
                               later_solves * left.cycles_each * costs_.iteration() +
                               (left.all_modes ? mode_cycles * mode_cycle : 0);
-  const double passes = is_in_modes_ ? 0 : (work.is_inexact ? 1 : 2) * (1 + later_solves);
-  const double blocks = vectors > 0 ? 8 + work.modes / 2 : 0;
+  const double passes = is_in_modes_ ? 0 : 2 + (work.is_inexact || options_->guesses_start ? 1 : 2) * later_solves;
+  const double blocks = vectors > 0 ? 7 + work.modes / 2 : 0;
   const std::optional<double> of_factor =
-      prospect_.time_if_under(of_multigrid, {.factorisations = 1 + later_matrices + (vectors > 0 ? 1 : 0),
+      prospect_.time_if_under((finding.empty() ? caution : 1) * of_multigrid, {.factorisations = 1 + later_matrices + (vectors > 0 ? 1 : 0),
                                              .substitutions = passes + 1.5 * blocks,
                                              .products = 3 * passes + 8 * blocks * (3 + vectors / 10)});
   if (!of_factor) return false;
@@ -127,7 +131,7 @@ bool SolverChoice::change_over_if_cheaper(const Remainder& left, const std::stri
 void SolverChoice::note_success(double cycles) {
   has_succeeded_ = true;
   if (is_in_modes_) return;
-  recent_cycles_ = solves_ > 0 ? (3 * recent_cycles_ + cycles) / 4 : later_share(*options_) * cycles;
+  recent_cycles_ = solves_ > 0 ? (3 * recent_cycles_ + cycles) / 4 : cycles;
   ++solves_;
 }
 

@@ -56,6 +56,9 @@ class SolverChoice {
   /// So that a slow multigrid is not worth waiting for.
   bool is_quick_to_factor();
   bool can_factor();
+  /// Those of each later solve, if the last ones have taken so many.
+  [[nodiscard]] double cycles_each(double recent) const;
+
   /// What multigrid has still to do.
   struct Remainder {
     bool setup = false;

@@ -6,7 +6,7 @@
 
 namespace tessera {
 
-/// In seconds on one H200, or on one core of a server for each rank. Only their ratios matter.
+/// In seconds on one H200, or on two cores of a server for each rank. Only their ratios matter.
 class SolverCosts {
  public:
   /// Collective.
@@ -32,7 +32,8 @@ class SolverCosts {
   bool on_gpu_, is_quadratic_;
   double ranks_, unknowns_, width_;
   double entries_ = 0;  // of all element matrices
-  double smoothing_;    // the degree of the finest level's smoother, over the usual one
+  double work_ = 0;     // of one rank in a product, in unknowns of a tet10 mesh
+  double smoothing_;    // the cost of the finest level's smoother, over the usual one's
 };
 
 }  // namespace tessera

@@ -122,7 +122,7 @@ bool PairFinder::find_by_shifts(PairCount count) {
     return true;
   }
   reporter.warn(problem_->origin() +
-                ": rounding spoils the shifted factor, so the modes are found by iteration, with no count to prove "
+                ": the shifted matrix is singular, or too nearly so, so the modes are found by iteration, with no count to prove "
                 "that none is missed");
   shifts_.reset();
   factor_.reset();

@@ -148,6 +148,8 @@ class Problem {
   [[nodiscard]] DeviceVector response_to_load();
   /// Runs an iteration of the caller's with the preconditioner, as LinearSolver::iterate() does.
   SolveReport iterate(const Iteration& iteration);
+  /// For a nonlinear solid at rest, whose residuals would not show it. Throws if cells can hourglass freely.
+  void require_no_hourglassing(const DeviceVector& x);
   /// Runs a solver's work, and adds hourglassing to the causes that its error names.
   void with_likely_cause(const std::function<void()>& work) const;
   /// See LinearSolver.

@@ -96,6 +96,14 @@ void Problem::solve(const DeviceVector& load, DeviceVector& u) {
     with_likely_cause([&] { solver_->require_regular(); });
 }
 
+void Problem::require_no_hourglassing(const DeviceVector& x) {
+  if (std::ranges::none_of(body_->sets, &CellSet::may_hourglass)) return;
+  static_cast<void>(residual(x));
+  linearise(x, nullptr);
+  refresh_solver();
+  with_likely_cause([&] { solver_->require_regular(); });
+}
+
 std::optional<HandedFactor> Problem::take_factor(bool is_needed) {
   refresh_solver();
   return solver_->take_factor(is_needed);

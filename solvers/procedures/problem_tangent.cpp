@@ -35,9 +35,14 @@ Workload workload_of(const Step& step, Physics physics, bool is_linear, bool is_
     increments = stepping.is_automatic() ? std::max(stepping.duration / stepping.longest_step, least_automatic)
                                          : stepping.duration / stepping.time_step;
   }
-  if (!is_linear) return {usual_newton_iterations * increments, usual_newton_iterations * increments, 0, true};
-  const double stages = step.kind().has_inertia && physics == Physics::heat ? 3 : 1;
-  return {stages * increments, step.kind().has_time && step.stepping().is_automatic() ? increments / 4 : 1};
+  if (!is_linear) {
+    const double solves = usual_newton_iterations * increments;
+    return {.solves = solves, .matrices = solves, .later_share = 0.4, .is_inexact = true};
+  }
+  const bool is_conduction = step.kind().has_inertia && physics == Physics::heat;
+  return {.solves = (is_conduction ? 3 : 1) * increments,
+          .matrices = step.kind().has_time && step.stepping().is_automatic() ? increments / 4 : 1,
+          .later_share = !is_repeated ? 1 : (step.kind().has_inertia && !is_conduction ? 0.5 : 0.15)};
 }
 
 }  // namespace

@@ -109,6 +109,7 @@ class QuasistaticRun {
     if (state.resumed != nullptr) {
       restore(*state.resumed);
     } else if (state.prestress.step < 0) {
+      problem.require_no_hourglassing(unknown().on_device());
       problem.set_reactions(problem.unknowns().filled(0));
     } else {
       increments_.set_reactions();

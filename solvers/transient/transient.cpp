@@ -196,7 +196,12 @@ void TransientRun::advance(Sink& sink) {
   for (Verdict verdict;;) {
     const Interval interval = clock_.next();
     watcher.begin_attempt({state_->step(), clock_.increment() + 1, clock_.time(), interval.end});
-    if (!attempt(interval, sink)) continue;
+    try {
+      if (!attempt(interval, sink)) continue;
+    } catch (const Error& error) {  // a factor fails at such a part, and knows less of the cause
+      if (error.status() == Status::no_solution && clock_.increment() == 0) require_determined(*problem_);
+      throw;
+    }
     if (clock_.increment() == 0) require_determined(*problem_);
     if (stepping_->is_automatic()) verdict = scheme_->judge(interval);
     const bool is_taken = clock_.take(verdict);

@@ -38,7 +38,7 @@ void assemble(const Square& square, Mat* matrix) {
 TEST_P(PetscCalls, TakeAMatAndServeTheCallersKsp) {
   const OwnPetsc petsc;
   const Square square{.side = 60, .shift = -3};
-  const Solver solver = create(1);
+  const Solver solver = create(1, "solver=multigrid");
   Mat assembled = nullptr, shell = nullptr;
   assemble(square, &assembled);
   ASSERT_OK(tessera_solver_add_petsc_matrix(solver.get(), assembled));

@@ -302,12 +302,11 @@ TEST_P(SolverCalls, GmresNoticesAStall) {
                "against rtol=1e-11, and it has stalled. Try solver=direct");
   expect_solved(square, automatic);
   EXPECT_EQ(report_of(automatic).direct, 1);
-  EXPECT_GT(report_of(automatic).iterations, 200);  // those that stalled count
-  EXPECT_LT(report_of(automatic).iterations, 1000);
+  EXPECT_LT(report_of(automatic).iterations, 100);  // it does not wait for the stall
 }
 
 TEST_P(SolverCalls, ReuseWhatHasNotChanged) {
-  const Solver solver = create(1);
+  const Solver solver = create(1, "solver=multigrid");
   const auto expect_built = [&](int numberings, int setups) {
     EXPECT_EQ(report_of(solver).numberings, numberings);
     EXPECT_EQ(report_of(solver).setups, setups);

@@ -562,7 +562,8 @@ class Restarts(Resuming):
         self.solve_in_turns(self.write(TRUSS.replace("load_factor = 2", "load_factor = 0.4")), 3)
 
     def test_heat_that_drives_a_history(self):
-        self.solve_in_turns(self.write(clamped_hot_bar(HARDENING).replace("0.125", "0.25")), 4)
+        """With the full conductivity, the heat flux across the bar would be a large multiple of rounding."""
+        self.solve_in_turns(self.write(clamped_hot_bar(HARDENING).replace("0.125", "0.25").replace("1e8", "100")), 4)
 
     def test_dynamics(self):
         self.solve_in_turns(

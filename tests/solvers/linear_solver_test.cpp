@@ -141,10 +141,10 @@ TEST_P(LinearSolve, OnlyAutoFallsBack) {
   expect_error(Status::no_solution, {"did not converge", "3 iterations"},
                [] { solve(unit_box(CellType::tet10, 4), cantilever(), device(), three_levels); });
   const SolveReport report =
-      solve(unit_box(CellType::tet10, 4), cantilever(), device(), {.coarse_size = 200}).result.solve;
+      solve(unit_box(CellType::tet10, 12), cantilever(), device(), {}).result.solve;
   EXPECT_TRUE(report.fallback);
   EXPECT_EQ(report.solver, SolverKind::direct);
-  EXPECT_GT(report.iterations, 6);  // single precision, double, and then the factor
+  EXPECT_GT(report.iterations, 3);  // those of multigrid count
 }
 
 TEST_P(LinearSolve, AutoSoonFactorsASmallModelOnWhichMultigridIsSlow) {
@@ -156,7 +156,7 @@ TEST_P(LinearSolve, AutoSoonFactorsASmallModelOnWhichMultigridIsSlow) {
 
 TEST_P(LinearSolve, AutoFactorsASmallModelAtOnce) {
   const SolveReport small = solve(unit_box(CellType::tet10, 3), cantilever(), device(), {}).result.solve;
-  const SolveReport large = solve(unit_box(CellType::tet10, 7), cantilever(), device(), {}).result.solve;
+  const SolveReport large = solve(unit_box(CellType::tet10, 12), cantilever(), device(), {}).result.solve;
   EXPECT_EQ(small.solver, SolverKind::direct);
   EXPECT_EQ(large.solver, SolverKind::multigrid);
   EXPECT_EQ(large.precision, Precision::single);
