@@ -82,15 +82,15 @@ __global__ void __launch_bounds__(warp_size)
 #pragma unroll
   for (int j = 0; j < pivot_block; ++j) {
     if (row == j) own_pivot = entries[j];
-    const double pivot = __shfl_sync(whole_warp, entries[j], j);
-    const int sign = factor.sign_of(pivot, __shfl_sync(whole_warp, diagonal, j));
-    const double scale = sign == 0 ? 0 : rsqrt(fabs(pivot)), scaled = entries[j] * scale, amount = sign * scaled;
+    const Pivot pivot = factor.pivot_for(__shfl_sync(whole_warp, entries[j], j), __shfl_sync(whole_warp, diagonal, j));
+    const double sign = pivot.sign, scale = sign == 0 ? 0 : rsqrt(pivot.size);
+    const double scaled = entries[j] * scale, amount = sign * scaled;
     blocks[blockIdx.x * block_area + j * pivot_block + row] = row == j ? sign * scale : scaled;
 #pragma unroll
     for (int later = j + 1; later < pivot_block; ++later)
       entries[later] -= amount * __shfl_sync(whole_warp, scaled, later);
   }
-  if (row < count) factor.record_pivot(unknown, own_pivot, factor.sign_of(own_pivot, diagonal));
+  if (row < count) factor.record(unknown, factor.pivot_for(own_pivot, diagonal));
 }
 
 /// A thread turns its row a of the block into l, where l S Lᵀ = a. The block's own rows of L have served, so they start

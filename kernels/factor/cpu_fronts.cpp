@@ -3,6 +3,7 @@
 #include "kernels/factor/cpu_fronts.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <numeric>
 #include <vector>
@@ -249,10 +250,9 @@ class Eliminator {
     }
     for (int j = 0; j < count; ++j) {
       const Count unknown = factor_.first_unknown(front) + column + j;
-      const double pivot = columns[j][j];
-      const int sign = factor_.sign_of(pivot, factor_.pivot_shares[unknown]);
-      factor_.record_pivot(unknown, pivot, sign);
-      const double scale = sign == 0 ? 0 : 1 / std::sqrt(std::abs(pivot));
+      const Pivot pivot = factor_.pivot_for(columns[j][j], factor_.pivot_shares[unknown]);
+      factor_.record(unknown, pivot);
+      const double sign = pivot.sign, scale = sign == 0 ? 0 : 1 / std::sqrt(pivot.size);
       block[j][j] = sign * scale;
       for (int i = j + 1; i < count; ++i) block[i][j] = columns[j][i] *= scale;
       for (int later = j + 1; later < count; ++later) {

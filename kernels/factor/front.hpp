@@ -1,8 +1,6 @@
 // The pieces of a sparse factor A = L S Lᵀ, where S is a diagonal of signs, as the kernels of both back ends see them.
 #pragma once
 
-#include <cmath>
-
 #include "kernels/base/types.hpp"
 
 namespace tessera {
@@ -38,10 +36,18 @@ struct FrontBatch {
   Index first, last;
 };
 
+/// What becomes of a pivot that is negative, or zero to within the rounding of its diagonal entry.
 enum class PivotRule : std::uint8_t {
-  definite,      ///< a negative pivot counts as zero
-  semidefinite,  ///< likewise, and zeros are expected, so a doubtful pivot is one too
-  indefinite,    ///< it takes either sign
+  definite,      ///< it is made positive, and counted as zero: the factor is then only a preconditioner
+  semidefinite,  ///< its unknown is left out
+  indefinite,    ///< a negative one stays, and the unknown of a zero one is left out
+};
+
+/// A pivot as it is used.
+struct Pivot {
+  int sign = 0;     ///< 0 if its unknown is left out
+  double size = 0;  ///< positive, unless it is left out
+  bool is_zero = true;
 };
 
 struct FactorView {
@@ -64,15 +70,16 @@ struct FactorView {
   [[nodiscard]] TESSERA_HOST_DEVICE double* column(const Front& front, int number) const {
     return panels + front.panel + Count{number} * front.leading();
   }
-  /// 0 for a pivot within the rounding of its diagonal entry.
-  [[nodiscard]] TESSERA_HOST_DEVICE int sign_of(double pivot, double diagonal) const {
+  [[nodiscard]] TESSERA_HOST_DEVICE Pivot pivot_for(double value, double diagonal) const {
     const double least = (rule == PivotRule::semidefinite ? 1e-13 : 1e-14) * diagonal;
-    if (pivot > least) return 1;
-    return rule == PivotRule::indefinite && pivot < -least ? -1 : 0;
+    if (value > least) return {1, value, false};
+    if (rule == PivotRule::indefinite && value < -least) return {-1, -value, false};
+    if (rule == PivotRule::definite && least > 0) return {1, -value > least ? -value : least, true};
+    return {};
   }
-  TESSERA_HOST_DEVICE void record_pivot(Count unknown, double pivot, int sign) const {
-    signs[unknown] = static_cast<std::int8_t>(sign);
-    pivot_shares[unknown] = sign == 0 ? 0 : std::abs(pivot) / pivot_shares[unknown];
+  TESSERA_HOST_DEVICE void record(Count unknown, const Pivot& pivot) const {
+    signs[unknown] = static_cast<std::int8_t>(pivot.sign);
+    pivot_shares[unknown] = pivot.is_zero ? 0 : pivot.size / pivot_shares[unknown];
   }
 };
 

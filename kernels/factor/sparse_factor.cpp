@@ -81,15 +81,15 @@ struct KeepDiagonal {
   }
 };
 
-struct SignTerm {
+struct NegativeTerm {
   const std::int8_t* signs;
-  int sign;
-  TESSERA_HOST_DEVICE double operator()(Count i) const { return signs[i] == sign ? 1 : 0; }
+  TESSERA_HOST_DEVICE double operator()(Count i) const { return signs[i] < 0 ? 1 : 0; }
 };
 
-struct WeakTerm {
+struct SmallTerm {
   const double* shares;
-  TESSERA_HOST_DEVICE double operator()(Count i) const { return shares[i] < 1e-9 ? 1 : 0; }
+  double most;
+  TESSERA_HOST_DEVICE double operator()(Count i) const { return shares[i] <= most ? 1 : 0; }
 };
 
 void eliminate(Device device, const FactorView& factor, const FactorPlan& plan, int vector_bytes) {
@@ -139,9 +139,9 @@ Pivots SparseFactor::factor(const BlockMatrix<double>& matrix, PivotRule rule, c
   for_each(device_, signs_.size(), KeepDiagonal{view_, front_of_.data()});
   eliminate(device_, view_, *plan_, vector_bytes_);
   const auto count = [&](const auto& term) { return static_cast<Count>(sum_over(device_, signs_.size(), term)); };
-  return {.negative = count(SignTerm{signs_.data(), -1}),
-          .zero = count(SignTerm{signs_.data(), 0}),
-          .weak = count(WeakTerm{pivot_shares_.data()})};
+  return {.negative = count(NegativeTerm{signs_.data()}),
+          .zero = count(SmallTerm{pivot_shares_.data(), 0}),
+          .weak = count(SmallTerm{pivot_shares_.data(), 1e-9})};
 }
 
 WeakestPivot SparseFactor::weakest_pivot() const {

@@ -11,7 +11,7 @@ namespace tessera {
 
 struct Pivots {
   Count negative = 0;  ///< as many as the matrix has negative eigenvalues, if none is zero
-  Count zero = 0;      ///< to within rounding; a solve gives 0 at their unknowns
+  Count zero = 0;      ///< to within rounding; see PivotRule
   Count weak = 0;      ///< under 10⁻⁹ of their diagonal entries, with the zero ones
 };
 

@@ -45,8 +45,8 @@ class ShiftInvert {
   const Pencil* pencil_;
   ShiftedFactor* factor_;
   BlockLanczos lanczos_;
-  double typical_ = 0;  // |λ| of a rough vector
-  double ceiling_;      // no eigenvalue beyond it counts
+  double typical_ = 0;        // |λ| of a rough vector
+  double ceiling_;            // no eigenvalue beyond it counts
   bool is_singular_ = false;  // at every shift, as when a free motion has no mass
   int skipped_ = 0;
   double proven_ = 0;            // all under it have been found

@@ -26,7 +26,7 @@ class Conditioning {
 
  private:
   double of_contrast_ = 1;  // a stiff part in a soft one has motions that multigrid may miss, and that cost little
-  double of_rate_ = 1;  // the condition number at which conjugate gradients would be as slow as they were
+  double of_rate_ = 1;      // the condition number at which conjugate gradients would be as slow as they were
   double gain_ = 0;
 };
 

@@ -31,17 +31,16 @@ bool is_rounding(const WeakestPivot& pivot, RootFactor& factor, const ElementSys
   factor.apply(force.data(), motion.data());
   const double of_factor = work();
   product.apply(motion.data(), force.data());
-  return work() < 1e-3 * of_factor;
+  return !(work() > 1e-4 * of_factor);
 }
 
 }  // namespace
 
 void require_sound_pivots(RootFactor& factor, const Pivots& pivots, const ElementSystem& system, Operator* product) {
-  const bool is_doubtful = pivots.weak > 0 && product != nullptr && !system.may_be_indefinite();
-  if (pivots.zero == 0 && !is_doubtful) return;
+  const bool can_tell = product != nullptr && !system.may_be_indefinite();
+  if ((can_tell ? pivots.weak : pivots.zero) == 0) return;
   const WeakestPivot weakest = factor.weakest_pivot();
-  if (pivots.zero > 0 || is_rounding(weakest, factor, system, *product))
-    throw zero_pivot_error(system, weakest.unknown);
+  if (!can_tell || is_rounding(weakest, factor, system, *product)) throw zero_pivot_error(system, weakest.unknown);
 }
 
 FactorPreconditioner::FactorPreconditioner(const ConstrainedMatrix& matrix, FactorProspect& prospect, Operator* product)

@@ -6,8 +6,7 @@
 namespace tessera {
 
 /// Collective. Throws, and names the unknown, if a pivot of the system's factor is zero. `product`, if given,
-/// multiplies by the same matrix without the rounding of its assembly, which shows whether a small pivot is rounding
-/// alone.
+/// multiplies by the same matrix without the rounding of its assembly, which tells a very slender part from a free one.
 void require_sound_pivots(RootFactor& factor, const Pivots& pivots, const ElementSystem& system, Operator* product);
 
 /// Tessera's own factor of a symmetric matrix. Everything is collective, and throws if a pivot is zero.
@@ -22,7 +21,7 @@ class FactorPreconditioner final : public Preconditioner {
 
   [[nodiscard]] const char* name() const override { return "Tessera factor"; }
   [[nodiscard]] bool is_indefinite() const override { return pivots_.negative > 0; }
-  std::unique_ptr<RootFactor> take_factor() override { return std::move(factor_); }
+  std::unique_ptr<RootFactor> take_factor() override { return pivots_.zero == 0 ? std::move(factor_) : nullptr; }
 
  private:
   void eliminate();

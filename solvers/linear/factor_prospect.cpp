@@ -7,8 +7,11 @@
 
 namespace tessera {
 
-FactorProspect::FactorProspect(const ElementSystem& system, const SolverCosts& costs)
-    : system_(&system), costs_(&costs), size_(least_factor_size(system)) {}
+FactorProspect::FactorProspect(const ElementSystem& system, const SolverCosts& costs, double modes)
+    : system_(&system),
+      costs_(&costs),
+      bytes_beside_(costs.bytes_beside_factor(modes)),
+      size_(least_factor_size(system)) {}
 
 double FactorProspect::time_for(const FactorWork& work) const {
   if (place_ == FactorPlace::nowhere) return std::numeric_limits<double>::infinity();
@@ -20,7 +23,7 @@ double FactorProspect::time_for(const FactorWork& work) const {
 std::optional<double> FactorProspect::time_if_under(double seconds, const FactorWork& work) {
   if (!plan_ && !is_estimated_ && time_for(work) < seconds) {
     size_ = estimate_factor_size(*system_);
-    place_ = std::max(place_for(size_, system_->device, system_->layout.comm()), first_place_);
+    place_ = std::max(place_for(whole_size(), system_->device, system_->layout.comm()), first_place_);
     is_estimated_ = true;
   }
   if (!plan_ && time_for(work) < seconds) {
@@ -42,7 +45,7 @@ const RootPlan& FactorProspect::plan() {
   auto [matrix, found] = assembly_.emplace(*system_).assemble_and_plan();
   matrix_ = std::move(matrix);
   size_ = found.size;
-  place_ = std::max(place_for(size_, system_->device, system_->layout.comm()), first_place_);
+  place_ = std::max(place_for(whole_size(), system_->device, system_->layout.comm()), first_place_);
   return plan_.emplace(std::move(found));
 }
 

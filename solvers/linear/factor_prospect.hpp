@@ -18,7 +18,8 @@ struct FactorWork {
 /// Everything is collective, and the system must outlive it.
 class FactorProspect {
  public:
-  FactorProspect(const ElementSystem& system, const SolverCosts& costs);
+  /// The factor may also have to find so many modes.
+  FactorProspect(const ElementSystem& system, const SolverCosts& costs, double modes);
 
   /// The time that this work would take, if it fits in memory and that is less than `seconds`.
   std::optional<double> time_if_under(double seconds, const FactorWork& work);
@@ -29,6 +30,8 @@ class FactorProspect {
 
   /// With the system's values as they are now.
   DistributedMatrix matrix();
+  /// With what must be kept beside it.
+  [[nodiscard]] FactorSize whole_size() const { return {size_.entries, size_.operations, size_.bytes + bytes_beside_}; }
   /// Frees the matrix that came with the ordering, whose values are old or not needed.
   void drop_matrix() { matrix_.reset(); }
   /// From now on its place is none before this one, in the order of FactorPlace.
@@ -39,6 +42,7 @@ class FactorProspect {
 
   const ElementSystem* system_;
   const SolverCosts* costs_;
+  double bytes_beside_;
   FactorSize size_;
   FactorPlace place_ = FactorPlace::root, first_place_ = FactorPlace::root;
   bool is_estimated_ = false;

@@ -40,7 +40,8 @@ bool any_negative_diagonal(const ConstrainedMatrix& stiffness) {
 /// The cycles of a solve on a bulky part, and those of LOBPCG for each of its vectors.
 constexpr double usual_cycles = 15, usual_cycles_of_mode = 10;
 
-/// Multigrid may take far longer than usual, and never far less. So before it has run, a factor may cost this much more.
+/// Multigrid may take far longer than usual, and never far less. So before it has run, a factor may cost this much
+/// more.
 constexpr double caution = 1.25;
 
 }  // namespace
@@ -50,7 +51,7 @@ SolverChoice::SolverChoice(const ElementSystem& factored, const SolverOptions& o
       options_(&options),
       reporter_(&reporter),
       costs_(factored),
-      prospect_(factored, costs_),
+      prospect_(factored, costs_, options.workload.modes),
       first_kind_(choose_solver(options, factored.total_size())),
       kind_(first_kind_),
       is_automatic_(options.solver == SolverKind::automatic),
@@ -114,10 +115,10 @@ bool SolverChoice::change_over_if_cheaper(const Remainder& left, const std::stri
                               (left.all_modes ? mode_cycles * mode_cycle : 0);
   const double passes = is_in_modes_ ? 0 : 2 + (work.is_inexact || options_->guesses_start ? 1 : 2) * later_solves;
   const double blocks = vectors > 0 ? 7 + work.modes / 2 : 0;
-  const std::optional<double> of_factor =
-      prospect_.time_if_under((finding.empty() ? caution : 1) * of_multigrid, {.factorisations = 1 + later_matrices + (vectors > 0 ? 1 : 0),
-                                             .substitutions = passes + 1.5 * blocks,
-                                             .products = 3 * passes + 8 * blocks * (3 + vectors / 10)});
+  const std::optional<double> of_factor = prospect_.time_if_under(
+      (finding.empty() ? caution : 1) * of_multigrid, {.factorisations = 1 + later_matrices + (vectors > 0 ? 1 : 0),
+                                                       .substitutions = passes + 1.5 * blocks,
+                                                       .products = 3 * passes + 8 * blocks * (3 + vectors / 10)});
   if (!of_factor) return false;
   has_changed_over_ = !finding.empty();
   first_kind_ = kind_ = SolverKind::direct;
@@ -143,7 +144,7 @@ int SolverChoice::most_iterations() const {
 bool SolverChoice::factors_itself() {
   if (kind() != SolverKind::direct || leaves_factor_to_petsc_ || needs_pivoting_) return false;
   if (prospect_.place() == FactorPlace::nowhere)
-    throw too_large_to_factor(prospect_.plan().size, system_->layout.comm());
+    throw too_large_to_factor(prospect_.whole_size(), system_->layout.comm());
   return prospect_.place() == FactorPlace::root;
 }
 

@@ -67,7 +67,9 @@ const SolverCosts::Rates& SolverCosts::rates() const {
   return on_gpu_ ? of_gpu : of_cpu;
 }
 
-double SolverCosts::multigrid_setup() const { return (is_quadratic_ ? rates().quadratic_setup : rates().linear_setup)(work_); }
+double SolverCosts::multigrid_setup() const {
+  return (is_quadratic_ ? rates().quadratic_setup : rates().linear_setup)(work_);
+}
 
 double SolverCosts::iteration() const {
   return (is_quadratic_ ? rates().quadratic_iteration : rates().linear_iteration)(smoothing_ * work_);
@@ -75,7 +77,14 @@ double SolverCosts::iteration() const {
 
 double SolverCosts::product() const { return rates().product(work_); }
 
-double SolverCosts::ordering() const { return rates().ordering(entries_ / (width_ * width_) + 32 * unknowns_ / width_); }
+double SolverCosts::bytes_beside_factor(double modes) const {
+  const double matrix = 8 * entries_ / 2;
+  return modes > 0 ? 3 * matrix + 16 * (4 * modes + 100) * unknowns_ : matrix;
+}
+
+double SolverCosts::ordering() const {
+  return rates().ordering(entries_ / (width_ * width_) + 32 * unknowns_ / width_);
+}
 
 double SolverCosts::factorisation(const FactorSize& size, FactorPlace place) const {
   const double assembly = rates().assembly(entries_ / ranks_);

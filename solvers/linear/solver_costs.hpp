@@ -18,6 +18,8 @@ class SolverCosts {
   /// Of the matrix with a vector, and the vector operations that go with it.
   [[nodiscard]] double product() const;
 
+  /// The bytes that go with a factor: the assembled matrix, and for so many modes, its copies and the search's vectors.
+  [[nodiscard]] double bytes_beside_factor(double modes) const;
   /// With the symbolic work.
   [[nodiscard]] double ordering() const;
   /// With the assembly of the matrix.

@@ -15,8 +15,8 @@ inline constexpr std::array solver_kind_names{"auto", "multigrid", "direct", "pe
 /// About what a solver will be asked for, by which `auto` chooses.
 struct Workload {
   double solves = 1;
-  double matrices = 1;      ///< sets of values
-  double modes = 0;         ///< that are found after those solves
+  double matrices = 1;  ///< sets of values
+  double modes = 0;     ///< that are found after those solves
   /// Of the iterations for a solve from nothing, what a good first guess or a loose tolerance leaves.
   double later_share = 1;
   bool is_inexact = false;  ///< the solves are Newton's

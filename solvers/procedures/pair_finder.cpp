@@ -88,16 +88,20 @@ bool PairFinder::start_shifts(bool is_needed) {
                                                        pencil_->is_mass ? 1 : -1, prestress_);
     const double lowest = eigenvalue_of(problem_->step().modes().range.lowest);
     if (!pencil_->is_free && prestress_ == nullptr && !stiffness.system().may_be_indefinite()) {
-      Pivots pivots = assembled->shift_to(0);
-      pivots.zero += pivots.negative;
+      const Pivots pivots = assembled->shift_to(0);
+      if (pivots.zero + pivots.negative > 0) return;  // the solver's own factor will tell why
       problem_->with_likely_cause(
           [&] { require_sound_pivots(assembled->factor(), pivots, stiffness.system(), &stiffness); });
     }
     factor_ = std::move(assembled);
     shifts_.emplace(*pencil_, *factor_, lowest, tolerance_);
   });
-  problem_->reporter().note("modes: by shift and invert");
-  return true;
+  if (shifts_) {
+    problem_->reporter().note("modes: by shift and invert");
+  } else {
+    give_up_shifts();
+  }
+  return shifts_.has_value();
 }
 
 std::optional<int> PairFinder::count_up_to_bound() {
@@ -121,13 +125,15 @@ bool PairFinder::find_by_shifts(PairCount count) {
     pairs_ = std::move(*found);
     return true;
   }
-  reporter.warn(problem_->origin() +
-                ": the shifted matrix is singular, or too nearly so, so the modes are found by iteration, with no count to prove "
-                "that none is missed");
+  give_up_shifts();
+  return false;
+}
+
+void PairFinder::give_up_shifts() {
+  problem_->reporter().note("modes: the factor is too near singular to shift, so no count proves that none is missed");
   shifts_.reset();
   factor_.reset();
   may_shift_ = false;
-  return false;
 }
 
 bool PairFinder::find_by_lobpcg(PairCount count) {

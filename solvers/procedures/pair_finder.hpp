@@ -26,6 +26,7 @@ class PairFinder final : public ModeSource {
   /// Returns whether there is a search by shifts now.
   bool start_shifts(bool is_needed);
   bool find_by_shifts(PairCount count);
+  void give_up_shifts();
   /// Returns false if the solver has changed over to a factor that can be shifted.
   bool find_by_lobpcg(PairCount count);
   /// The eigenvalue of a frequency or a buckling factor.

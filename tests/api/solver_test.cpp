@@ -406,6 +406,22 @@ TEST_P(SolverCalls, SolveSmallSystemsOfEveryCharacter) {
   }
 }
 
+// In any order the first pivot is zero, or so small that the factor loses all its digits.
+TEST_P(SolverCalls, SolveSaddlePointsThatNeedPivoting) {
+  for (const double diagonal : {0.0, 1e-19}) {
+    const Solver solver = create(1, "solver=direct");
+    const std::array nodes{1, 2, 3};
+    const std::array<double, 9> matrix{diagonal, 1, 2, 1, diagonal, 3, 2, 3, diagonal};
+    const std::array loads{8.0, 10.0, 8.0};
+    std::array<double, 3> u{};
+    ASSERT_OK(tessera_solver_add_elements(solver.get(), rank_in() == 0 ? 1 : 0, 3, TESSERA_INT32, nodes.data(),
+                                          matrix.data(), loads.data(), nullptr));
+    ASSERT_OK(tessera_solver_solve(solver.get()));
+    ASSERT_OK(tessera_solver_get_solution(solver.get(), 3, TESSERA_INT32, nodes.data(), u.data()));
+    for (int i = 0; i < 3; ++i) EXPECT_NEAR(u.at(i), i + 1, 1e-10) << diagonal;
+  }
+}
+
 TEST_P(SolverCalls, LeaveTheCallersArithmeticFlagsAlone) {
   std::feclearexcept(FE_ALL_EXCEPT);
   expect_solved({}, create(1));

@@ -54,6 +54,11 @@ class Hourglassing(DeckTest):
         self.refused(beam("CPS4R", 1) + step("*STATIC", WEIGHT, dim=2), CONTROL, ranks=3)
         self.refused(beam("C3D8R", 1) + step("*FREQUENCY\n7", dim=0), "in mode 7")
 
+    def test_a_lone_quadratic_brick_is_refused_in_a_nonlinear_step_too(self):
+        text = beam("C3D20R", 1, 1) + step("*STATIC", WEIGHT)
+        for deck in text, text.replace("*STEP", "*STEP, NLGEOM"):
+            self.refused(deck, "hourglass")
+
     def test_four_layers_are_solved(self):
         """n layers see 1 - 1/n² of the section's inertia."""
         text = beam("C3D8R", 4, 10)

@@ -61,6 +61,13 @@ class TooLarge(ProgramTest):
         self.solve(case, *ON_CPU, "--rtol", 0.1, ranks=ranks, wrapper=wrapper)
 
     @unsanitized
+    def test_a_factor_is_refused_before_it_is_made_and_auto_does_without(self):
+        case, wrapper = self.write(cantilever(box([16] * 3), poisson=0.4999)), self.leaving(500)
+        self.fail_with(4, "would run out of memory: it needs 1.", "solve", case, *ON_CPU, "--solver", "direct", wrapper=wrapper)
+        (step,) = self.solve(case, *ON_CPU, "--rtol", 0.01, wrapper=wrapper)["steps"]
+        self.assertEqual(step["solver"], "multigrid")
+
+    @unsanitized
     def test_modes_count(self):
         text = cantilever(box([12] * 3)).replace("poisson", "density = 1\npoisson")
         self.solve(self.write(text), *ON_CPU, wrapper=limited_to(1500))

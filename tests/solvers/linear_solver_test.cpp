@@ -140,8 +140,7 @@ TEST_P(LinearSolve, OnlyAutoFallsBack) {
   const PetscOptionsScope options("-ksp_max_it 3");
   expect_error(Status::no_solution, {"did not converge", "3 iterations"},
                [] { solve(unit_box(CellType::tet10, 4), cantilever(), device(), three_levels); });
-  const SolveReport report =
-      solve(unit_box(CellType::tet10, 12), cantilever(), device(), {}).result.solve;
+  const SolveReport report = solve(unit_box(CellType::tet10, 12), cantilever(), device(), {}).result.solve;
   EXPECT_TRUE(report.fallback);
   EXPECT_EQ(report.solver, SolverKind::direct);
   EXPECT_GT(report.iterations, 3);  // those of multigrid count
@@ -152,6 +151,42 @@ TEST_P(LinearSolve, AutoSoonFactorsASmallModelOnWhichMultigridIsSlow) {
   const SolveReport report = solve(mesh, cantilever(), device(), {.coarse_size = 1000}).result.solve;
   EXPECT_EQ(report.solver, SolverKind::direct);
   EXPECT_LT(report.iterations, 200);
+}
+
+TEST_P(LinearSolve, AutoChangesOverOnAThinPlateAndStaysOnABlock) {
+  const auto report_for = [&](double thickness, Count layers, const Procedure& procedure) {
+    Model model = cantilever();
+    model.steps[0].procedure = procedure;
+    const Count side = layers > 1 ? layers : 50;
+    return solve(make_box(world(), {{1, 1, thickness}, {side, side, layers}, CellType::hex20}, "box"), model, device(),
+                 {})
+        .result.solve;
+  };
+  const SolveReport thin = report_for(2e-3, 1, Static());
+  EXPECT_EQ(thin.solver, SolverKind::direct);
+  EXPECT_LT(thin.iterations, 60);  // multigrid alone takes hundreds
+  EXPECT_EQ(report_for(2e-3, 1, Modal{.modes = {.count = 3}}).solver, SolverKind::direct);
+  EXPECT_EQ(report_for(1, 18, Static()).solver, SolverKind::multigrid);
+}
+
+TEST_P(LinearSolve, MultigridsLastLevelMayBeASparseFactor) {
+  const Mesh mesh = unit_box(CellType::hex8, 16);
+  Model model = basic_model(Physics::elasticity);
+  add_rollers(model);
+  model.materials[0].poisson = 0;
+  add_boundary(model, "xmax").pressure = -basic_young;
+  const Solved solved = solve(mesh, model, device(), {.solver = SolverKind::multigrid, .coarse_size = 20'000});
+  EXPECT_EQ(solved.result.solve.levels, 1);
+  EXPECT_LE(solved.result.solve.iterations, 2);
+  EXPECT_LT(solved.error("displacement", [](const Point& x) { return std::vector{x[0], 0.0, 0.0}; }), 1e-9);
+}
+
+TEST_P(LinearSolve, AZeroPivotIsNamed) {
+  Mesh mesh = unit_box(CellType::hex8, 2);
+  add_cell_group(mesh, "mist", [](const Point& x) { return x[0] < 0.5; });
+  Model model = cantilever();
+  model.materials.push_back({.group = "mist", .young = 1e-18, .poisson = 0.3});
+  expect_error(Status::no_solution, {"zero pivot at node ", "), along "}, [&] { solve(mesh, model, device(), {}); });
 }
 
 TEST_P(LinearSolve, AutoFactorsASmallModelAtOnce) {

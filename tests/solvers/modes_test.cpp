@@ -91,6 +91,45 @@ TEST_P(ModeSteps, ShiftAndInvertFindsEveryOneOfEqualFrequencies) {
   EXPECT_GT(second, 1.1 * first);
 }
 
+// The eigenvalues of a chain of linear cells with a consistent mass are known exactly.
+TEST_P(ModeSteps, ARangeWithNoCountMayLieBeyondTheThousandthMode) {
+  constexpr int cells = 1500, first = 1200, count = 5;
+  const auto exact = [](int mode) {
+    const double cosine = std::cos((2 * mode - 1) * pi / (2 * cells));
+    return 6 * basic_young / basic_density * (1 - cosine) / (2 + cosine);
+  };
+  Model model = mode_model(Modal(), 0, Space::plane_stress);
+  clamp(model, "xmin");
+  add_boundary(model, "body").fixed = {std::nullopt, 0};
+  model.steps[0].modes().range = {std::sqrt(exact(first)) / (2 * pi) * (1 - 1e-6),
+                                  std::sqrt(exact(first + count - 1)) / (2 * pi) * (1 + 1e-6)};
+  // So thin that the modes which shear it are all higher.
+  const Mesh mesh = make_box(world(), {.size = {cells, 0.1}, .cells = {cells, 1}, .type = CellType::quad4}, "box");
+  const Solved solved = solve(mesh, model, device(), {.solver = SolverKind::direct});
+  expect_eigenvalues(solved, {exact(first), exact(first + 1), exact(first + 2), exact(first + 3), exact(first + 4)},
+                     1e-9);
+  EXPECT_EQ(solved.result.modes_below, first - 1);
+  model.steps[0].modes().range.lowest = 0;
+  expect_error(Status::no_solution, {"1204 modes lie from 0 to", "Narrow it"},
+               [&] { solve(mesh, model, device(), {.solver = SolverKind::direct}); });
+}
+
+// The force falls from a compression P at the free end by q for each length, so the slope obeys Airy's equation. It is
+// flat where the moment is 0, so that P / (E I q²)^⅓ is the first zero of Ai'(-x), times the factor^(-⅓).
+TEST_P(ModeSteps, AColumnThatIsMostlyInTensionBucklesAtItsEnd) {
+  constexpr double side = 0.01, compressed = 1, pull = 1e-9, airy_zero = 1.018793;
+  Model model = mode_model(Buckling(), 1);
+  clamp(model, "xmin");
+  add_boundary(model, "xmax").traction = constant_vector({-pull * compressed, 0, 0});
+  model.steps[0].loads = {{.body_force = constant_vector({pull, 0, 0})}};
+  const double exact = std::pow(airy_zero / compressed, 3) * basic_young * side * side / 12 / pull;
+  for (const SolverOptions& options :
+       {SolverOptions{.coarse_size = 500}, SolverOptions{.solver = SolverKind::direct}}) {
+    const Solved solved = solve(bar(CellType::hex20, 10, side, 400), model, device(), options);
+    EXPECT_NEAR(solved.result.modes.at(0).eigenvalue, exact, 1e-3 * exact);
+  }
+}
+
 TEST_P(ModeSteps, AMassOnAMasslessRodHasOneModeAndNoMore) {
   const Mesh mesh = bar(CellType::hex8, 2, 1, 6, 2);
   Model model = mode_model(Modal(), 1);

@@ -155,7 +155,7 @@ TEST_P(SparseFactors, LeaveOutOnePivotForEachFreeMotion) {
   for (const auto& pair : grid_pairs(12, 1, 200)) pairs.push_back(pair);
   const SpringNetwork network(500, pairs, 3, 0);
   SparseFactor factor(device(), network.plan());
-  for (const PivotRule rule : {PivotRule::definite, PivotRule::indefinite}) {
+  for (const PivotRule rule : {PivotRule::definite, PivotRule::semidefinite, PivotRule::indefinite}) {
     const Pivots pivots = factor.factor(network.on(device()), rule);
     EXPECT_EQ(pivots.zero, 3 * (2 + 212));
     EXPECT_EQ(pivots.negative, 0);
