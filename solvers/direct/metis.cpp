@@ -24,13 +24,15 @@ thread_local std::optional<Global> draws;
 // METIS keeps one stream of random numbers for the process, so threads would wait for it, and no two runs would agree.
 // It draws them through these two, which give each of our calls a stream of its own, and pass all others on.
 extern "C" [[gnu::weak]] void gk_randinit(std::uint64_t seed) {
-  if (!tessera::draws) reinterpret_cast<decltype(&gk_randinit)>(dlsym(RTLD_NEXT, "gk_randinit"))(seed);
+  if (tessera::draws) return;
+  const auto of_metis = reinterpret_cast<decltype(&gk_randinit)>(dlsym(RTLD_NEXT, "gk_randinit"));
+  of_metis != nullptr ? of_metis(seed) : srandom(static_cast<unsigned>(seed));
 }
 
 extern "C" [[gnu::weak]] std::uint32_t gk_randint32() {
   if (tessera::draws) return static_cast<std::uint32_t>(tessera::mix(++*tessera::draws) >> 33);
   static const auto of_metis = reinterpret_cast<decltype(&gk_randint32)>(dlsym(RTLD_NEXT, "gk_randint32"));
-  return of_metis();
+  return of_metis != nullptr ? of_metis() : static_cast<std::uint32_t>(random());
 }
 
 namespace tessera {
@@ -101,7 +103,7 @@ void with_shared_stream(const Work& work) {
   work();
 }
 
-/// METIS does not see our streams if it is linked statically, or from a library that hides them, as libtessera does.
+/// METIS does not see our streams if it was linked to call its own, or if a library hides ours, as libtessera does.
 /// The calls then take turns.
 template <class Work>
 void with_random_numbers(const Work& work) {
