@@ -45,7 +45,9 @@ def fins(unknowns: float, mesh: Path) -> str:
     def group_of(x: Points) -> NDArray[np.int_]:
         return np.where((x[:, 0] < 0.1) | (x[:, 2] % 0.08 < 0.01), 1, 0)
 
-    write_bricks(mesh, [np.append(0, np.linspace(0.1, 1, side + 1)), np.linspace(0, 1, side + 1), across], BRICK, group_of)
+    write_bricks(
+        mesh, [np.append(0, np.linspace(0.1, 1, side + 1)), np.linspace(0, 1, side + 1), across], BRICK, group_of
+    )
     return f'file = "{mesh.name}"\norder = 2'
 
 
@@ -57,7 +59,9 @@ def tank(unknowns: float, mesh: Path) -> str:
     divided = np.concatenate([[0], np.linspace(wall, 0.5, half + 1), np.linspace(0.5 + wall, 1 - wall, half + 1), [1]])
 
     def group_of(x: Points) -> NDArray[np.int_]:
-        return np.where((np.abs(x - 0.5) > 0.5 - wall).any(axis=1) | (np.abs(x[:, 1] - 0.5 - wall / 2) < wall / 2), 1, 0)
+        return np.where(
+            (np.abs(x - 0.5) > 0.5 - wall).any(axis=1) | (np.abs(x[:, 1] - 0.5 - wall / 2) < wall / 2), 1, 0
+        )
 
     write_bricks(mesh, [plain, divided, plain], TETRAHEDRA, group_of)
     return f'file = "{mesh.name}"\norder = 2'

@@ -10,8 +10,7 @@ LAYERS = {
     "kernels": "include base device cells materials umat algebra factor elements matrix_free cuda api",
     "mesh": "support parallel core search prepare",
     "solvers": "base matrix petsc direct multigrid linear eigen model body constraints terms results procedures "
-    "transient "
-    "analysis",
+    "transient analysis",
     "io": "base hdf5 gmsh mesh_file case input deck/syntax deck/mesh deck/model deck/loads deck/steps "
     "deck/reading reading ccx results",
     "src": "include umat runtime api program bench",

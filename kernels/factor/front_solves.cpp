@@ -63,9 +63,9 @@ void FrontSolves::sweep(const FactorView& factor, int sides) {
     run(range, false, true, b, y);
     run(range, true, false, y, b);
   }
-  for (auto range = ranges_.rbegin(); range != ranges_.rend(); ++range) {
-    run(*range, true, true, x, y);
-    run(*range, false, false, y, x);
+  for (Count batch = std::ssize(ranges_) - 1; batch >= 0; --batch) {
+    run(ranges_[batch], true, true, x, y);
+    run(ranges_[batch], false, false, y, x);
   }
 }
 

@@ -33,7 +33,7 @@ std::vector<Region> divide(const HostGraph& graph, std::span<const Index> nodes,
   halves[0].first = first;
   halves[1].first = first + std::ssize(halves[0].nodes);
   std::ranges::copy(cut, order.begin() + halves[1].first + std::ssize(halves[1].nodes));
-  for (int side = 0; side < 2; ++side) {
+  for (std::uint8_t side = 0; side < 2; ++side) {
     HostGraph& half = halves.at(side).graph;
     half.columns.reserve(halves.at(side).nodes.size() *
                          (graph.columns.size() / std::max<std::size_t>(nodes.size(), 1) + 1));

@@ -83,13 +83,16 @@ RootFactor::RootFactor(Device device, const Layout& layout, int width, const Roo
       counts_(comm_.all_gather(std::vector{static_cast<int>(layout.owned() * width)})),
       offsets_(offsets_of(counts_)) {
   comm_.together([&] {
-    if (comm_.is_root()) factor_.emplace(device, plan.plan);
+    if (comm_.is_root()) factor_ = std::make_unique<SparseFactor>(device, plan.plan);
   });
 }
 
 Pivots RootFactor::factor(const DistributedMatrix& matrix, PivotRule rule, const std::uint8_t* held) {
   Pivots pivots;
-  if (comm_.size() == 1) return factor_->factor(matrix.rows, rule, held);
+  if (comm_.size() == 1) {
+    comm_.together([&] { pivots = factor_->factor(matrix.rows, rule, held); });
+    return pivots;
+  }
   const HostGraph graph = gathered(*matrix.rows.graph, matrix.columns);
   std::vector<double> values;
   std::vector<std::uint8_t> flags(counts_[comm_.rank()]);

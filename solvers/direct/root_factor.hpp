@@ -3,7 +3,7 @@
 #pragma once
 
 #include <future>
-#include <optional>
+#include <memory>
 
 #include "kernels/factor/sparse_factor.hpp"
 #include "solvers/matrix/distributed_matrix.hpp"
@@ -46,9 +46,9 @@ class RootFactor final : public Operator {
  private:
   Device device_;
   Communicator comm_;
-  std::vector<int> counts_, offsets_;  // of each rank's unknowns
-  std::optional<SparseFactor> factor_;
-  Buffer<double> whole_, on_host_;  // vectors on their way to and from the root
+  std::vector<int> counts_, offsets_;     // of each rank's unknowns
+  std::unique_ptr<SparseFactor> factor_;  // on the root
+  Buffer<double> whole_, on_host_;        // vectors on their way to and from the root
 };
 
 }  // namespace tessera

@@ -85,22 +85,28 @@ BlockLanczos::Outcome BlockLanczos::search(double shift, int count, double ceili
 
     const RitzPairs ritz(pencil_->comm, projection, size, width > 0 ? gram : DenseMatrix());
     largest_theta_ = std::max(ritz.theta(0), -ritz.spectrum.values.back());
-    const double least = std::max(1 / (ceiling - shift), 1e-14 * largest_theta_);
-    const int converged = ritz.converged(tolerance_ / 10, least);
-    int dwarfing = converged;
-    while (dwarfing > 0 && ritz.theta(dwarfing - 1) * dwarfing_ratio < ritz.theta(0)) --dwarfing;
-    const bool is_cut =
-        dwarfing > 0 && dwarfing < size && std::abs(ritz.theta(dwarfing)) * dwarfing_ratio < ritz.theta(0);
-    if (!is_cut && converged < count && width > 0 && size < most) continue;
-
-    const int kept = keep(ritz, is_cut ? dwarfing : converged);
-    if (converged > 0 && kept == 0) return {End::inexact};
-    Outcome outcome{kept >= count
-                        ? End::found
-                        : (is_cut || kept < converged || (width == 0 && kept > 0) ? End::cut_short : End::slow)};
-    if (ritz.theta(kept) > least) outcome.next = shift + 1 / (ritz.theta(kept) + ritz.residuals[kept]);
-    return outcome;
+    const std::optional<Outcome> outcome = conclude(ritz, count, ceiling, width == 0, size >= most);
+    if (outcome) return *outcome;
   }
+}
+
+std::optional<BlockLanczos::Outcome> BlockLanczos::conclude(const RitzPairs& ritz, int count, double ceiling,
+                                                            bool is_invariant, bool is_full) {
+  const double least = std::max(1 / (ceiling - shift_), 1e-14 * largest_theta_);
+  const int converged = ritz.converged(tolerance_ / 10, least);
+  const auto is_dwarfed = [&](int k) { return std::abs(ritz.theta(k)) * dwarfing_ratio < ritz.theta(0); };
+  int large = converged;
+  while (large > 0 && is_dwarfed(large - 1)) --large;
+  const bool is_cut = large > 0 && large < ritz.size() && is_dwarfed(large);
+  if (!is_cut && converged < count && !is_invariant && !is_full) return std::nullopt;
+
+  const int kept = keep(ritz, is_cut ? large : converged);
+  if (converged > 0 && kept == 0) return Outcome{End::inexact};
+  Outcome outcome{End::slow};
+  if (is_cut || kept < converged || (is_invariant && kept > 0)) outcome.end = End::cut_short;
+  if (kept >= count) outcome.end = End::found;
+  if (ritz.theta(kept) > least) outcome.next = shift_ + 1 / (ritz.theta(kept) + ritz.residuals[kept]);
+  return outcome;
 }
 
 void BlockLanczos::reserve(int columns) {

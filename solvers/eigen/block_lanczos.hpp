@@ -74,6 +74,8 @@ class BlockLanczos {
   DenseMatrix project_out(int first, int count);
   /// Follows that. Returns how many of the block's vectors are independent.
   int normalise(int first, int count, const DenseMatrix& gram);
+  /// Returns nothing if the search should go on. An invariant or a full basis cannot grow.
+  std::optional<Outcome> conclude(const RitzPairs& ritz, int count, double ceiling, bool is_invariant, bool is_full);
   /// Keeps those of the first `count` that stand a fresh check, and returns how many do.
   int keep(const RitzPairs& ritz, int count);
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
+#include <utility>
 
 #include "kernels/algebra/vector_kernels.hpp"
 #include "kernels/device/for_each.hpp"
@@ -58,8 +60,8 @@ void ShiftInvert::start_under_all() {
 
 ShiftInvert::Census ShiftInvert::census_at(double shift) {
   Pivots pivots = factor_->shift_to(shift);
-  for (double nudge = least_gap / 100; pivots.zero > 0 && nudge < least_gap; nudge *= 4) {
-    shift -= nudge * std::abs(shift);
+  for (int nudge = 1; pivots.zero > 0 && nudge <= 4; ++nudge) {
+    shift -= nudge * least_gap / 30 * std::abs(shift);
     pivots = factor_->shift_to(shift);
   }
   return {shift, static_cast<int>(pivots.negative) - skipped_};

@@ -42,7 +42,8 @@ std::optional<double> FactorProspect::time_if_under(double seconds, const Factor
 
 const RootPlan& FactorProspect::plan() {
   if (plan_) return *plan_;
-  auto [matrix, found] = assembly_.emplace(*system_).assemble_and_plan();
+  assembly_ = std::make_unique<SystemMatrix>(*system_);
+  auto [matrix, found] = assembly_->assemble_and_plan();
   matrix_ = std::move(matrix);
   size_ = found.size;
   place_ = std::max(place_for(whole_size(), system_->device, system_->layout.comm()), first_place_);
@@ -56,8 +57,9 @@ FactorPlace FactorProspect::place() {
 
 DistributedMatrix FactorProspect::matrix() {
   plan();
-  if (matrix_) return *std::exchange(matrix_, std::nullopt);
-  return assembly_.value().assemble();
+  DistributedMatrix current = matrix_ ? std::move(*matrix_) : assembly_->assemble();
+  matrix_.reset();
+  return current;
 }
 
 }  // namespace tessera

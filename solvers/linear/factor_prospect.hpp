@@ -46,7 +46,7 @@ class FactorProspect {
   FactorSize size_;
   FactorPlace place_ = FactorPlace::root, first_place_ = FactorPlace::root;
   bool is_estimated_ = false;
-  std::optional<SystemMatrix> assembly_;
+  std::unique_ptr<SystemMatrix> assembly_;
   std::optional<RootPlan> plan_;
   std::optional<DistributedMatrix> matrix_;
 };

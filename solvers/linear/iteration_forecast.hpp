@@ -28,7 +28,7 @@ class IterationForecast {
     // forecast goes only so far.
     const std::size_t half = digits_.size() / 2;
     const double rate = (digits_[digits_.size() - 1 - half] - digits_.back()) / static_cast<double>(half);
-    const double most = 8 * done_;
+    const double most = 12 * done_;
     return outlook_(done_, rate > 0 ? std::min(applications * digits_.back() / rate, most) : most);
   }
 

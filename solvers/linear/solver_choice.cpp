@@ -107,7 +107,7 @@ bool SolverChoice::change_over_if_cheaper(const Remainder& left, const std::stri
   const double later_matrices = std::max(work.matrices - matrices_, (matrices_ - 1) / 2);
   const double vectors = work.modes > 0 ? work.modes + std::max(4.0, work.modes / 4) : 0;
   // LOBPCG's dense work on each vector grows with their number.
-  const double mode_cycle = costs_.iteration() + (3 + vectors / 3) * costs_.product();
+  const double mode_cycle = costs_.iteration() + (1 + vectors / 6) * costs_.product();
   const double mode_cycles = vectors * usual_cycles_of_mode * std::max(left.cycles_each / usual_cycles, 1.0);
   const double of_multigrid = ((left.setup ? 1 : 0) + later_matrices / 3) * costs_.multigrid_setup() +
                               left.cycles * (is_in_modes_ ? mode_cycle : costs_.iteration()) +

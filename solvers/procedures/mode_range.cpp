@@ -40,20 +40,24 @@ ChosenModes within_range(const Step& step, const std::vector<std::pair<double, i
   return chosen;
 }
 
+/// How many pairs to ask for at first. One past a range shows that it is complete.
+int first_count(const Step& step, const std::string& origin, ZeroModes zeros, ModeSource& source) {
+  const ModeSearch& search = step.modes();
+  const std::optional<int> counted = search.count == 0 ? source.count_up_to_bound() : std::nullopt;
+  if (!counted) return (search.count > 0 ? search.count : first_batch) + (search.range.lowest > 0 ? zeros.rigid : 0);
+  if (*counted < ModeSearch::most) return std::max(*counted, 0) + 1;
+  throw Error(Status::no_solution,
+              fmt::format("{}: {} modes lie from {:g} to {:g}, and a range may hold at most {}. Narrow it", origin,
+                          *counted, search.range.lowest, search.range.highest, ModeSearch::most - 1));
+}
+
 }  // namespace
 
 ChosenModes choose_modes(const Step& step, const std::string& origin, ZeroModes zeros, ModeSource& source) {
   const auto [lowest, highest] = step.modes().range;
   const bool is_modal = step.is<Modal>(), is_bounded = lowest > 0 || std::isfinite(highest);
   const auto refuse = [&](const std::string& text) { return Error(Status::no_solution, origin + ": " + text); };
-  int count = (step.modes().count > 0 ? step.modes().count : first_batch) + (lowest > 0 ? zeros.rigid : 0);
-  if (const std::optional<int> counted = step.modes().count == 0 ? source.count_up_to_bound() : std::nullopt) {
-    if (*counted >= ModeSearch::most) {
-      throw refuse(fmt::format("{} modes lie from {:g} to {:g}, and a range may hold at most {}. Narrow it", *counted,
-                               lowest, highest, ModeSearch::most - 1));
-    }
-    count = std::max(*counted, 0) + 1;
-  }
+  int count = first_count(step, origin, zeros, source);
   for (;;) {
     const Eigenpairs& pairs = source.find({count, is_bounded ? 1 : std::max(count - zeros.idle, 1)});
     if (pairs.values.empty())

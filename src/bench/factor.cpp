@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <optional>
+#include <memory>
 #include <utility>
 
 #include "kernels/algebra/smoothing.hpp"
@@ -54,10 +54,10 @@ void bench_matrix(Bench& bench, const std::string& title, const BlockMatrix<doub
   const Device device = bench.device();
   const Count size = matrix.graph->rows() * matrix.width;
   const std::string name = fmt::format("{}, {} DOF", title, size);
-  std::optional<SparseFactor> factor;
+  std::unique_ptr<SparseFactor> factor;
   const auto analyse = [&] {
     factor.reset();
-    factor.emplace(device, plan_factor(host_copy(*matrix.graph), matrix.width));
+    factor = std::make_unique<SparseFactor>(device, plan_factor(host_copy(*matrix.graph), matrix.width));
   };
   const auto eliminate = [&] { factor->factor(matrix, PivotRule::definite); };
   bench.race(name + ", ordering and symbolic work", 1e-6 * static_cast<double>(size), "MDOF/s",

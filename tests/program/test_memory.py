@@ -63,7 +63,9 @@ class TooLarge(ProgramTest):
     @unsanitized
     def test_a_factor_is_refused_before_it_is_made_and_auto_does_without(self):
         case, wrapper = self.write(cantilever(box([16] * 3), poisson=0.4999)), self.leaving(500)
-        self.fail_with(4, "would run out of memory: it needs 1.", "solve", case, *ON_CPU, "--solver", "direct", wrapper=wrapper)
+        self.fail_with(
+            4, "would run out of memory: it needs 1.", "solve", case, *ON_CPU, "--solver", "direct", wrapper=wrapper
+        )
         (step,) = self.solve(case, *ON_CPU, "--rtol", 0.01, wrapper=wrapper)["steps"]
         self.assertEqual(step["solver"], "multigrid")
 

@@ -38,6 +38,8 @@ class Solving(ProgramTest):
     def test_a_factor_that_does_not_fit_is_a_lack_of_memory(self):
         case = self.write(BAR.format(size=[1, 1, 1], cells=[6, 6, 6]) + CLAMP)
         options = "--solver", "direct", "--", "-mat_mumps_icntl_23", 1  # megabytes
-        if "mat_mumps_icntl_23" not in self.succeed("solve", case, "--solver", "direct", "--", "-pc_type", "cholesky", "-help"):
+        if "mat_mumps_icntl_23" not in self.succeed(
+            "solve", case, "--solver", "direct", "--", "-pc_type", "cholesky", "-help"
+        ):
             self.skipTest("this PETSc has no MUMPS")
         self.fail_with(4, "the factorisation ran out of memory", "solve", case, *options)
