@@ -67,7 +67,7 @@ BlockLanczos::Outcome BlockLanczos::search(double shift, int count, double ceili
     multiply_metric(first, width);
     return pencil_->products(column(basis_, first), width, column(weighted_, first), width);
   };
-  project_out(locked, block_size);
+  project_out(column(basis_, locked), block_size, locked);
   int width = normalise(locked, block_size, gram_of(locked, block_size));
   if (width == 0) return {End::exhausted};
 
@@ -75,7 +75,8 @@ BlockLanczos::Outcome BlockLanczos::search(double shift, int count, double ceili
   for (int size = 0, next_look = block_size;;) {
     if (!apply_operator(locked + size, width)) return {End::inexact};
     size += width;
-    const DenseMatrix amounts = project_out(locked + size, width), gram = gram_of(locked + size, width);
+    const DenseMatrix amounts = project_out(column(basis_, locked + size), width, locked + size),
+                      gram = gram_of(locked + size, width);
     for (int i = 0; i < width; ++i) {
       for (int j = 0; j < size; ++j) projection(size - width + i, j) = amounts(i, locked + j);
     }
@@ -92,13 +93,19 @@ BlockLanczos::Outcome BlockLanczos::search(double shift, int count, double ceili
 
 std::optional<BlockLanczos::Outcome> BlockLanczos::conclude(const RitzPairs& ritz, int count, double ceiling,
                                                             bool is_invariant, bool is_full) {
+  // The shift is all but on an eigenvalue under it, which no search would take out.
+  if (-ritz.spectrum.values.back() * std::abs(shift_) > 1e9) return Outcome{End::inexact};
   const double least = std::max(1 / (ceiling - shift_), 1e-14 * largest_theta_);
   const int converged = ritz.converged(tolerance_ / 10, least);
   const auto is_dwarfed = [&](int k) { return std::abs(ritz.theta(k)) * dwarfing_ratio < ritz.theta(0); };
   int large = converged;
   while (large > 0 && is_dwarfed(large - 1)) --large;
   const bool is_cut = large > 0 && large < ritz.size() && is_dwarfed(large);
-  if (!is_cut && converged < count && !is_invariant && !is_full) return std::nullopt;
+  // A count needs a gap after the last pair, and a new search for the rest of a cluster would start from nothing.
+  const bool ends_in_gap = converged > 0 && converged < ritz.size() &&
+                           ritz.theta(converged) + ritz.residuals[converged] < 0.999 * ritz.theta(converged - 1);
+  if (!is_cut && (converged < count || !ends_in_gap) && !is_invariant && !is_full) return std::nullopt;
+  if (is_cut) refinements_.reset();  // the others may need fewer
 
   const int kept = keep(ritz, is_cut ? large : converged);
   if (converged > 0 && kept == 0) return Outcome{End::inexact};
@@ -149,20 +156,25 @@ bool BlockLanczos::apply_operator(int first, int count) {
   const auto norm = [&](const double* x) {
     return std::sqrt(pencil_->comm.sum(sum_over(device, size, DotTerm{x, x})));
   };
+  double last_change = 1;
   for (int round = 0; round < refinements_.value_or(most_refinements); ++round) {
     for (int j = 0; j < count; ++j) multiply_shifted(solution + j * pencil_->size, shift_, column(block_, j));
     for_each(device, size, Combine{block_.data(), 1, load, -1, block_.data()});
     factor_->solve(block_.data(), count);
     for_each(device, size, Combine{solution, 1, solution, 1, block_.data()});
-    if (!refinements_ && norm(block_.data()) <= tolerance_ / 30 * norm(solution)) refinements_ = round;
+    if (refinements_) continue;
+    // Where the corrections stop shrinking they are the products' own rounding, and keep() will judge what that leaves.
+    const double change = norm(block_.data()) / norm(solution);
+    if (change <= tolerance_ / 30 || (change < 1e-2 && change > 0.7 * last_change)) refinements_ = round;
+    last_change = change;
   }
   return refinements_.has_value();
 }
 
-DenseMatrix BlockLanczos::project_out(int first, int count) {
-  if (first == 0) return {count, 0};
-  DenseMatrix amounts = pencil_->products(column(basis_, first), count, weighted_.data(), first);
-  pencil_->combine(basis_.data(), amounts, 1, column(basis_, first), -1);
+DenseMatrix BlockLanczos::project_out(double* block, int count, int columns) {
+  if (columns == 0) return {count, 0};
+  DenseMatrix amounts = pencil_->products(block, count, weighted_.data(), columns);
+  pencil_->combine(basis_.data(), amounts, 1, block, -1);
   return amounts;
 }
 
@@ -177,7 +189,7 @@ int BlockLanczos::normalise(int first, int count, const DenseMatrix& gram) {
   count = transform(pencil_->orthonormal_rows(gram).value_or(DenseMatrix(0, count)));
   if (count == 0) return 0;
   // That has magnified the rounding of the projection. What a second one shrinks much was nothing but rounding.
-  const DenseMatrix amounts = project_out(first, count);
+  const DenseMatrix amounts = project_out(column(basis_, first), count, first);
   if (first > 0) pencil_->combine(weighted_.data(), amounts, 1, column(weighted_, first), -1);
   const Spectrum left =
       spectrum_of(pencil_->comm, pencil_->products(column(basis_, first), count, column(weighted_, first), count));
@@ -204,10 +216,8 @@ int BlockLanczos::keep(const RitzPairs& ritz, int count) {
     std::vector<double> weights(width);
     const auto has_failed = [&](const Pair& pair) { return !(pair.residual <= tolerance_); };
     for (int step = 0; step == 0 || (step <= most_steps && std::ranges::any_of(found, has_failed)); ++step) {
-      if (step > 0) {
+      if (step > 0)
         for_each(device, width * n, Combine{column(basis_, first), 1, column(basis_, first), -1, block_.data()});
-        project_out(first, width);
-      }
       for (int j = 0; j < width; ++j) {
         double *x = column(basis_, first + j), *r = column(weighted_, first + j);
         pencil_->stiffness(x, r);
@@ -218,6 +228,7 @@ int BlockLanczos::keep(const RitzPairs& ritz, int count) {
       }
       device.copy(block_.data(), column(weighted_, first), width * n * sizeof(double));
       factor_->solve(block_.data(), width);
+      project_out(block_.data(), width, first);  // that much is the error of the earlier pairs, and no step mends it
       for (int j = 0; j < width; ++j) {
         const double scale = weights[j] * std::max(std::abs(found[j].value), std::abs(found[j].value - shift_));
         found[j].residual = std::sqrt(std::abs(pencil_->dot(column(weighted_, first + j), column(block_, j)) / scale));

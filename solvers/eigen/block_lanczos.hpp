@@ -70,8 +70,8 @@ class BlockLanczos {
   void multiply_shifted(const double* x, double shift, double* forces);
   /// From the block at `first` to the one after it. Returns false if the factor is too inexact.
   bool apply_operator(int first, int count);
-  /// Takes the basis before `first` out of the block there, and returns the amounts, a row for each of its vectors.
-  DenseMatrix project_out(int first, int count);
+  /// Takes the first `columns` of the basis out of a block, and returns the amounts, a row for each of its vectors.
+  DenseMatrix project_out(double* block, int count, int columns);
   /// Follows that. Returns how many of the block's vectors are independent.
   int normalise(int first, int count, const DenseMatrix& gram);
   /// Returns nothing if the search should go on. An invariant or a full basis cannot grow.

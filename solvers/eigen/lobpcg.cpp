@@ -17,6 +17,8 @@ namespace {
 
 /// It gives up after `patience` iterations in which the largest residual has not halved.
 constexpr int patience = 300, refresh_interval = 20;
+/// Beside the largest μ, a smaller one is lost in rounding.
+constexpr double least_mu = 1e-13;
 
 /// The basis is the iterates X, then the last steps P, then the new directions. K and W times it are kept beside it.
 class Lobpcg {
@@ -69,7 +71,7 @@ class Lobpcg {
   [[nodiscard]] double* column(Buffer<double>& block, Count j) const { return block.data() + j * n_; }
   /// The iterates whose μ is clearly positive.
   [[nodiscard]] int found() const {
-    return static_cast<int>(std::ranges::count_if(mu_, [&](double mu) { return mu > 1e-13 * largest_mu_; }));
+    return static_cast<int>(std::ranges::count_if(mu_, [&](double mu) { return mu > least_mu * largest_mu_; }));
   }
 
   void start() {
@@ -145,7 +147,11 @@ class Lobpcg {
       }
       rows = pencil_.orthonormal_rows(gram);
       if (rows) break;
-      if (shift_ >= typical_) throw Error(Status::no_solution, "the prestress alone buckles the model. Lower it");
+      if (shift_ < typical_) continue;
+      throw Error(Status::no_solution,
+                  pencil_.is_free
+                      ? "a free motion has no mass, or a prestress buckles the model. Hold that motion, or give it mass"
+                      : "the prestress alone buckles the model. Lower it");
     }
     const Spectrum spectrum = spectrum_of(pencil_.comm, *rows * weights * transposed(*rows));
     const DenseMatrix ritz = spectrum.vectors * *rows;
@@ -190,7 +196,7 @@ class Lobpcg {
   Eigenpairs result() {
     Eigenpairs pairs{.residuals = {residuals_.begin(), residuals_.begin() + wanted_},
                      .vectors = {pencil_.device, n_ * wanted_},
-                     .is_complete = pencil_.is_mass};  // it may only have missed buckling factors
+                     .complete_up_to = pencil_.is_mass ? 1 / (least_mu * largest_mu_) - shift_ : 0};
     for (int j = 0; j < wanted_; ++j) {
       pairs.values.push_back(1 / mu_[j] - shift_);
       for_each(pencil_.device, n_, Combine{column(pairs.vectors, j), 1 / std::sqrt(mu_[j]), column(basis_, j)});

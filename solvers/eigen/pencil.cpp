@@ -70,8 +70,9 @@ std::optional<DenseMatrix> Pencil::orthonormal_rows(DenseMatrix gram) const {
 Error too_few_pairs(const Pencil& pencil, int found, int wanted) {
   return {Status::no_solution,
           pencil.is_mass
-              ? fmt::format("the model's mass and free unknowns give it only {} modes, not {}. Ask for fewer", found,
-                            wanted)
+              ? fmt::format("the model has only {} modes, not {}: its other motions have no mass, or next to none for "
+                            "their stiffness. Ask for fewer",
+                            found, wanted)
               : fmt::format("{} of the {} buckling factors are positive: the loads compress too little of the "
                             "model. Check their direction, or ask for fewer",
                             found, wanted)};

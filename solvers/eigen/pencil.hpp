@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <optional>
 
 #include "kernels/base/dense.hpp"
@@ -36,10 +37,11 @@ struct Pencil {
 struct Eigenpairs {
   std::vector<double> values;  ///< ascending
   std::vector<double>
-      residuals;            ///< √(rᵀK⁻¹r / xᵀK x), with the solver's stand-in for K⁻¹, from products formed afresh
-  Buffer<double> vectors;   ///< one after another, with xᵀW x = 1
-  int skipped = 0;          ///< lower eigenvalues, which were only counted
-  bool is_complete = true;  ///< if there are fewer than were wanted, no others exist
+      residuals;           ///< √(rᵀK⁻¹r / xᵀK x), with the solver's stand-in for K⁻¹, from products formed afresh
+  Buffer<double> vectors;  ///< one after another, with xᵀW x = 1
+  int skipped = 0;         ///< lower eigenvalues, which were only counted
+  /// If there are fewer than were wanted, the pencil has no others up to this eigenvalue.
+  double complete_up_to = std::numeric_limits<double>::infinity();
 };
 
 /// So many pairs, or if the pencil has fewer, all of them, which must be at least `least`.

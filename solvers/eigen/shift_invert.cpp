@@ -14,7 +14,7 @@
 namespace tessera {
 namespace {
 
-constexpr int most_in_one_search = 96;
+constexpr int most_in_one_search = 96, most_found_under_bound = 12;
 /// A count is trusted if its shift is in a gap of this relative width. A cluster is followed only so far to find one.
 constexpr double least_gap = 1e-5;
 constexpr int most_of_cluster = 64;
@@ -39,12 +39,24 @@ ShiftInvert::ShiftInvert(const Pencil& pencil, ShiftedFactor& factor, double low
   // A factor of `typical_` makes the stress about as large as the modulus. Far beyond it, compression is rounding.
   if (!pencil.is_mass) ceiling_ = 1e6 * typical_;
 
-  const double rigid_rounding = pencil.is_free ? 1e-12 * typical_ : 0;
-  if (!pencil.is_mass || lowest <= rigid_rounding) start_under_all();
-  if (lowest <= rigid_rounding) return;
-  const Census start = census_at(0.999 * lowest);  // the bound itself may well be an eigenvalue
-  proven_ = start.shift;
-  skipped_ = start.count;
+  if (!pencil.is_mass) start_under_all();
+  start_under(0.999 * lowest);  // the bound itself may well be an eigenvalue
+}
+
+void ShiftInvert::start_under(double bound) {
+  skipped_ = 0;
+  if (bound > (pencil_->is_free ? 1e-12 * typical_ : 0) && !is_singular_) {
+    const Census start = census_at(bound);
+    // Just above a free body's rigid motions, they would swamp the search. So they are found too, as any few are.
+    if (start.count == 0 || start.count > most_found_under_bound) {
+      proven_ = start.shift;
+      skipped_ = start.count;
+      return;
+    }
+    hidden_ = start.count;
+  }
+  proven_ = 0;
+  if (pencil_->is_mass) start_under_all();
 }
 
 void ShiftInvert::start_under_all() {
@@ -69,7 +81,7 @@ ShiftInvert::Census ShiftInvert::census_at(double shift) {
 
 std::optional<int> ShiftInvert::count_under(double value) {
   if (is_singular_) return std::nullopt;
-  return census_at(std::min(value, ceiling_)).count;
+  return census_at(std::min(value, ceiling_)).count + skipped_;
 }
 
 void ShiftInvert::probe(double shift) {
@@ -95,19 +107,29 @@ int ShiftInvert::found_under(double shift) const {
 }
 
 std::optional<Eigenpairs> ShiftInvert::find(PairCount count, Reporter& reporter) {
+  if (!extend_to(count.wanted + hidden_, reporter)) {
+    if (!lanczos_.pairs().empty() || proven_ <= 0 || hidden_ > 0 || unmet_) return std::nullopt;
+    start_under(0.98 * proven_);  // the first shift may have been on an eigenvalue
+    if (!extend_to(count.wanted + hidden_, reporter)) return std::nullopt;
+  }
+  if (proven_count_ < count.least && skipped() == 0) throw too_few_pairs(*pencil_, proven_count_, count.wanted);
+  return lowest_pairs(std::clamp(proven_count_ - hidden_, 0, count.wanted));
+}
+
+bool ShiftInvert::extend_to(int wanted, Reporter& reporter) {
   constexpr int most_fruitless = 16;
-  if (is_singular_) return std::nullopt;
+  if (is_singular_) return false;
   using End = BlockLanczos::End;
-  for (int fruitless = 0, beyond = 0; proven_count_ < count.wanted && proven_ < ceiling_;) {
+  for (int fruitless = 0, beyond = 0; proven_count_ < wanted && proven_ < ceiling_;) {
     const int found = static_cast<int>(lanczos_.pairs().size());
-    reporter.progress(std::min(1.0, static_cast<double>(found) / count.wanted), fmt::format("{} modes", found));
-    const int goal = std::min(count.wanted, proven_count_ + most_in_one_search);
+    reporter.progress(std::min(1.0, static_cast<double>(found) / wanted), fmt::format("{} modes", found));
+    const int goal = std::min(wanted, proven_count_ + most_in_one_search);
     const int missing = unmet_ ? unmet_->count - found_under(unmet_->shift) : most_in_one_search;
     const bool is_filling = unmet_ && missing <= goal - proven_count_ + most_of_cluster;
     const auto [end, next] = lanczos_.search(
         proven_, std::clamp(is_filling ? missing : goal + beyond - found, 1, most_in_one_search), ceiling_);
     fruitless = std::ssize(lanczos_.pairs()) > found ? 0 : fruitless + 1;
-    if (end == End::inexact || (end == End::exhausted && unmet_) || fruitless > most_fruitless) return std::nullopt;
+    if (end == End::inexact || (end == End::exhausted && unmet_) || fruitless > most_fruitless) return false;
     if (unmet_ && found_under(unmet_->shift) >= unmet_->count) {
       proven_ = std::exchange(unmet_, std::nullopt)->shift;
       proven_count_ = found_under(proven_);
@@ -120,8 +142,7 @@ std::optional<Eigenpairs> ShiftInvert::find(PairCount count, Reporter& reporter)
       beyond = prove(goal, next) ? 0 : beyond + sides_at_once;
     }
   }
-  if (proven_count_ < count.least && skipped_ == 0) throw too_few_pairs(*pencil_, proven_count_, count.wanted);
-  return lowest_pairs(std::min(proven_count_, count.wanted));
+  return true;
 }
 
 bool ShiftInvert::prove(int wanted, double next) {
@@ -170,7 +191,8 @@ Eigenpairs ShiftInvert::lowest_pairs(int count) const {
   std::vector<int> order(pairs.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](int k) { return pairs[k].value; });
-  Eigenpairs lowest{.skipped = skipped_};
+  order.erase(order.begin(), order.begin() + std::min<Count>(hidden_, std::ssize(order)));
+  Eigenpairs lowest{.skipped = skipped()};
   pencil_->comm.together([&] { lowest.vectors = {pencil_->device, count * pencil_->size}; });
   for (Count k = 0; k < count; ++k) {
     const auto [value, residual] = pairs[order[k]];

@@ -12,6 +12,8 @@ namespace tessera {
 namespace {
 
 constexpr int first_batch = 16;  // where only a range is given
+/// So that rounding does not split equal modes that lie on a bound.
+constexpr double bound_slack = 1e-9;
 
 /// Each mode's frequency or factor, and its index, ascending.
 std::vector<std::pair<double, int>> levels_of(const Step& step, ZeroModes zeros, const Eigenpairs& pairs) {
@@ -30,9 +32,9 @@ std::vector<std::pair<double, int>> levels_of(const Step& step, ZeroModes zeros,
 ChosenModes within_range(const Step& step, const std::vector<std::pair<double, int>>& levels) {
   ChosenModes chosen;
   for (const auto& [level, index] : levels) {
-    if (level < step.modes().range.lowest) {
+    if (level < step.modes().range.lowest * (1 - bound_slack)) {
       ++chosen.below;
-    } else if (level <= step.modes().range.highest &&
+    } else if (level <= step.modes().range.highest * (1 + bound_slack) &&
                (step.modes().count == 0 || std::ssize(chosen.indices) < step.modes().count)) {
       chosen.indices.push_back(index);
     }
@@ -43,12 +45,14 @@ ChosenModes within_range(const Step& step, const std::vector<std::pair<double, i
 /// How many pairs to ask for at first. One past a range shows that it is complete.
 int first_count(const Step& step, const std::string& origin, ZeroModes zeros, ModeSource& source) {
   const ModeSearch& search = step.modes();
-  const std::optional<int> counted = search.count == 0 ? source.count_up_to_bound() : std::nullopt;
-  if (!counted) return (search.count > 0 ? search.count : first_batch) + (search.range.lowest > 0 ? zeros.rigid : 0);
-  if (*counted < ModeSearch::most) return std::max(*counted, 0) + 1;
+  const std::optional<int> under_bound = search.count == 0 ? source.count_up_to_bound() : std::nullopt;
+  const int rigid = search.range.lowest > 0 ? std::max(zeros.rigid - source.skipped(), 0) : 0;
+  if (!under_bound) return (search.count > 0 ? search.count : first_batch) + rigid;
+  const int count = std::max(*under_bound - source.skipped(), 0);
+  if (count < ModeSearch::most) return count + 1;
   throw Error(Status::no_solution,
               fmt::format("{}: {} modes lie from {:g} to {:g}, and a range may hold at most {}. Narrow it", origin,
-                          *counted, search.range.lowest, search.range.highest, ModeSearch::most - 1));
+                          count, search.range.lowest, search.range.highest, ModeSearch::most - 1));
 }
 
 }  // namespace
@@ -67,12 +71,15 @@ ChosenModes choose_modes(const Step& step, const std::string& origin, ZeroModes 
     chosen.below += pairs.skipped;
     const auto found = static_cast<int>(chosen.indices.size());
     const bool has_all = std::ssize(pairs.values) < count;
-    const bool has_passed = levels.back().first > highest || (has_all && std::isfinite(highest) && pairs.is_complete);
+    const double complete_up_to = is_modal ? Mode{pairs.complete_up_to, 0}.frequency() : pairs.complete_up_to;
+    const bool has_passed = levels.back().first > highest * (1 + bound_slack) ||
+                            (has_all && std::isfinite(highest) && highest <= complete_up_to);
     if (found > 0 && (found == step.modes().count || has_passed)) return chosen;
     if (has_passed) {
+      const auto [level, index] = levels[std::min<Count>(chosen.below - pairs.skipped, std::ssize(levels) - 1)];
+      const char* which = level < lowest ? "last" : (chosen.below > 0 ? "next" : "first");
       throw refuse(fmt::format("no {} lies from {:g} to {:g}; the {} is {:g}. Widen the range",
-                               is_modal ? "frequency" : "buckling factor", lowest, highest,
-                               pairs.skipped > 0 ? "next" : "first", levels[pairs.skipped > 0 ? zeros.idle : 0].first));
+                               is_modal ? "frequency" : "buckling factor", lowest, highest, which, level));
     }
     if (has_all) {
       throw refuse(

@@ -31,8 +31,9 @@ class ModeSource {
 
   /// The lowest pairs, but for any that it skips under the step's range.
   virtual const Eigenpairs& find(PairCount count) = 0;
-  /// How many of those lie under the range's upper bound, if it can tell without finding them.
+  /// How many eigenvalues lie under the range's upper bound, if it can tell without finding them.
   virtual std::optional<int> count_up_to_bound() = 0;
+  [[nodiscard]] virtual int skipped() const = 0;
 };
 
 /// Asks for the lowest pairs, and again for more until they hold all that the step asks for. The indices are into the

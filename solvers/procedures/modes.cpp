@@ -149,8 +149,8 @@ class IdleMasses {
 };
 
 /// A free body's rigid motions have eigenvalues that are 0 only within rounding.
-bool has_unstable_mode(const Eigenpairs& pairs, bool is_free) {
-  return pairs.values.front() < (is_free ? -1e-4 * std::abs(pairs.values.back()) : 0);
+bool has_unstable_mode(PairFinder& finder, bool is_free) {
+  return finder.has_eigenvalue_under(is_free ? -1e-4 * std::abs(finder.pairs().values.back()) : 0);
 }
 
 }  // namespace
@@ -190,7 +190,7 @@ Modeset find_modes(Problem& problem, ScalarMatrix& weight, ScalarMatrix* prestre
   const ChosenModes chosen = choose_modes(step, body.model.origin_of(step),
                                           {is_free && !is_prestressed ? freedom.motions : 0, idle.count()}, finder);
   const Eigenpairs& pairs = finder.pairs();
-  if (is_prestressed && has_unstable_mode(pairs, is_free))
+  if (is_prestressed && has_unstable_mode(finder, is_free))
     reporter.warn(
         body.model.origin_of(step) +
         ": the prestress buckles the model. Its unstable modes have a negative eigenvalue, and show a frequency of 0");

@@ -104,10 +104,17 @@ bool PairFinder::start_shifts(bool is_needed) {
   return shifts_.has_value();
 }
 
-std::optional<int> PairFinder::count_up_to_bound() {
+std::optional<int> PairFinder::count_under(double value) {
   if (!shifts_) return std::nullopt;
-  const double highest = eigenvalue_of(problem_->step().modes().range.highest);
-  return problem_->reporter().timed(Phase::solve, [&] { return shifts_->count_under(highest); });
+  return problem_->reporter().timed(Phase::solve, [&] { return shifts_->count_under(value); });
+}
+
+std::optional<int> PairFinder::count_up_to_bound() {
+  return count_under(eigenvalue_of(problem_->step().modes().range.highest));
+}
+
+bool PairFinder::has_eigenvalue_under(double value) {
+  return pairs_.skipped > 0 ? count_under(value).value_or(0) > 0 : pairs_.values.front() < value;
 }
 
 const Eigenpairs& PairFinder::find(PairCount count) {
@@ -151,7 +158,7 @@ bool PairFinder::find_by_lobpcg(PairCount count) {
     return false;
   }
   report_.reused_setup = report_.reused_setup && reused_before;
-  const bool is_short = !pairs_.is_complete && std::ssize(pairs_.values) < count.wanted;
+  const bool is_short = !pencil_->is_mass && std::ssize(pairs_.values) < count.wanted;
   if (!has_given_way) return !is_short || !start_shifts(true);
   may_shift_ = start_shifts(false);
   return false;

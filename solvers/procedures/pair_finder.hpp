@@ -18,6 +18,9 @@ class PairFinder final : public ModeSource {
 
   const Eigenpairs& find(PairCount count) override;
   std::optional<int> count_up_to_bound() override;
+  [[nodiscard]] int skipped() const override { return shifts_ ? shifts_->skipped() : 0; }
+  /// Among the last pairs, and those that were skipped.
+  bool has_eigenvalue_under(double value);
 
   [[nodiscard]] const Eigenpairs& pairs() const { return pairs_; }
   [[nodiscard]] const SolveReport& report() const { return report_; }
@@ -27,6 +30,7 @@ class PairFinder final : public ModeSource {
   bool start_shifts(bool is_needed);
   bool find_by_shifts(PairCount count);
   void give_up_shifts();
+  std::optional<int> count_under(double value);
   /// Returns false if the solver has changed over to a factor that can be shifted.
   bool find_by_lobpcg(PairCount count);
   /// The eigenvalue of a frequency or a buckling factor.

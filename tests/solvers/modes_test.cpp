@@ -203,7 +203,9 @@ TEST_P(ModeSteps, ARingUnderAPressureThatFollowsItBucklesAtLevysLoad) {
 // A beam that is guided at one end and pinned at the other keeps its shape, so ω² falls in proportion to the load.
 TEST_P(ModeSteps, APrestressShiftsFrequenciesAndFactors) {
   const double wave = pi / 20, inertia = 1e-3 / 12, euler = basic_young * inertia * wave * wave;
-  for (const double share : {-3.0, 0.5, 1.5}) {
+  for (int k = 0; k < 6; ++k) {
+    const double share = std::array{-3.0, 0.5, 1.5}.at(k / 2);
+    const SolverOptions& options = both_for_modes.at(k % 2);
     Model model = mode_model(Modal(), 1, Space::plane_stress);
     add_boundary(model, "xmin").fixed[0] = 0;
     add_boundary(model, "xmax").fixed[1] = 0;
@@ -214,16 +216,16 @@ TEST_P(ModeSteps, APrestressShiftsFrequenciesAndFactors) {
     model.steps.push_back(second);
     const Mesh beam = bar(CellType::quad8, 10, 0.1, 40);
     const double unloaded = basic_young * inertia * std::pow(wave, 4) / (basic_density * 0.1);
-    EXPECT_NEAR(solve(beam, model, device(), deep_for_modes).result.modes.at(0).eigenvalue, (1 - share) * unloaded,
+    EXPECT_NEAR(solve(beam, model, device(), options).result.modes.at(0).eigenvalue, (1 - share) * unloaded,
                 1e-3 * unloaded);
 
     model.steps[1].procedure = Buckling{second.modes()};
     model.steps[1].boundaries.push_back({.name = "end", .group = "xmax", .force = constant_vector({-euler, 0, 0})});
     if (share < 1) {
-      expect_eigenvalues(solve(beam, model, device(), deep_for_modes), {1 - share}, 1e-3);
+      expect_eigenvalues(solve(beam, model, device(), options), {1 - share}, 1e-3);
     } else {
       expect_error(Status::no_solution, {"the prestress alone buckles"},
-                   [&] { solve(beam, model, device(), deep_for_modes); });
+                   [&] { solve(beam, model, device(), options); });
     }
   }
 }

@@ -39,17 +39,18 @@ class DiagonalPencil final : public ShiftedFactor {
   }
 
   /// It must give the lowest positive eigenvalues from `lowest` on, or with a mass, those of any sign.
-  void expect_finds(int count, double lowest = 0) {
+  void expect_finds(int count, double lowest = 0, double tolerance = 1e-9) {
     std::vector<double> exact = values_;
     std::erase_if(exact, [&](double value) { return !pencil.is_mass && value < 0; });
     std::ranges::sort(exact);
     Reporter silent;
-    const Eigenpairs pairs = ShiftInvert(pencil, *this, lowest, 1e-5).find({count, count}, silent).value();
+    const Eigenpairs pairs =
+        ShiftInvert(pencil, *this, lowest, 1e-5).find({count, count}, silent).value_or(Eigenpairs());
     ASSERT_EQ(std::ssize(pairs.values), count);
     EXPECT_EQ(pairs.skipped, lowest > 0 ? std::ranges::lower_bound(exact, 0.999 * lowest) - exact.begin() : 0);
     std::vector<double> weighted(pencil.size);
     for (int k = 0; k < count; ++k) {
-      EXPECT_NEAR(pairs.values[k], exact[pairs.skipped + k], 1e-9 * std::abs(exact[pairs.skipped + k])) << k;
+      EXPECT_NEAR(pairs.values[k], exact[pairs.skipped + k], tolerance * std::abs(exact[pairs.skipped + k])) << k;
       pencil.weight(pairs.vectors.data() + k * pencil.size, weighted.data());
       for (int other = 0; other <= k; ++other)
         ASSERT_NEAR(pencil.dot(pairs.vectors.data() + other * pencil.size, weighted.data()), other == k ? 1 : 0, 1e-5);
@@ -99,7 +100,16 @@ TEST(ShiftAndInvert, FindsManyInSlicesAndAllOfFew) {
 }
 
 TEST(ShiftAndInvert, CountsThoseUnderABound) {
-  for (const double lowest : {0.5, 250'000.0, 251'000.0}) DiagonalPencil(squares(900)).expect_finds(6, lowest);
+  for (const double lowest : {0.5, 20.0, 250'000.0, 251'000.0}) DiagonalPencil(squares(900)).expect_finds(6, lowest);
+}
+
+TEST(ShiftAndInvert, MovesItsFirstShiftOffAnEigenvalue) {
+  DiagonalPencil pencil(squares(900));
+  Reporter silent;
+  const Eigenpairs pairs =
+      ShiftInvert(pencil.pencil, pencil, 400 * (1 + 1e-14) / 0.999, 1e-5).find({3, 3}, silent).value_or(Eigenpairs());
+  EXPECT_EQ(pairs.skipped, 19);
+  EXPECT_LT(relative_difference(pairs.values, {400, 441, 484}), 1e-10);
 }
 
 TEST(ShiftAndInvert, FindsEqualAndCloseEigenvalues) {
@@ -113,7 +123,9 @@ TEST(ShiftAndInvert, FindsEqualAndCloseEigenvalues) {
     SCOPED_TRACE(spacing);
     std::vector<double> cluster(400);
     for (int k = 0; k < std::ssize(cluster); ++k) cluster[k] = 1 + spacing * k;
-    DiagonalPencil(joined(cluster, squares(500, 2))).expect_finds(5);
+    DiagonalPencil pencil(joined(cluster, squares(500, 2)));
+    pencil.expect_finds(5);
+    pencil.expect_finds(150, 0, 1e-8);  // the default of --rtol; so many are found from afar, and mix a little
   }
 }
 
