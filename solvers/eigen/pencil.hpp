@@ -20,8 +20,9 @@ struct Pencil {
   Count size;
   Map stiffness, weight;
   std::function<void(int seed, double* x)> randomise;
-  bool is_mass;  ///< W is semi-definite, so K may be shifted, and λ may be 0 or below
-  bool is_free;  ///< K is singular
+  bool is_mass;           ///< W is semi-definite, so K may be shifted, and λ may be 0 or below
+  bool is_free;           ///< K is singular
+  int rigid_motions = 0;  ///< that make it so
 
   // A block is some vectors that follow each other in memory. All of these are collective.
 

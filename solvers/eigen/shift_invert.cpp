@@ -14,7 +14,7 @@
 namespace tessera {
 namespace {
 
-constexpr int most_in_one_search = 96, most_found_under_bound = 12;
+constexpr int most_in_one_search = 96, most_found_under_bound = 6;
 /// A count is trusted if its shift is in a gap of this relative width. A cluster is followed only so far to find one.
 constexpr double least_gap = 1e-5;
 constexpr int most_of_cluster = 64;
@@ -48,7 +48,7 @@ void ShiftInvert::start_under(double bound) {
   if (bound > (pencil_->is_free ? 1e-12 * typical_ : 0) && !is_singular_) {
     const Census start = census_at(bound);
     // Just above a free body's rigid motions, they would swamp the search. So they are found too, as any few are.
-    if (start.count == 0 || start.count > most_found_under_bound) {
+    if (start.count == 0 || start.count > pencil_->rigid_motions + most_found_under_bound) {
       proven_ = start.shift;
       skipped_ = start.count;
       return;
@@ -107,13 +107,21 @@ int ShiftInvert::found_under(double shift) const {
 }
 
 std::optional<Eigenpairs> ShiftInvert::find(PairCount count, Reporter& reporter) {
-  if (!extend_to(count.wanted + hidden_, reporter)) {
-    if (!lanczos_.pairs().empty() || proven_ <= 0 || hidden_ > 0 || unmet_) return std::nullopt;
-    start_under(0.98 * proven_);  // the first shift may have been on an eigenvalue
-    if (!extend_to(count.wanted + hidden_, reporter)) return std::nullopt;
+  for (int retries = 0; !extend_to(count.wanted + hidden_, reporter); ++retries) {
+    if (retries == 2 || !move_start()) return std::nullopt;
   }
   if (proven_count_ < count.least && skipped() == 0) throw too_few_pairs(*pencil_, proven_count_, count.wanted);
   return lowest_pairs(std::clamp(proven_count_ - hidden_, 0, count.wanted));
+}
+
+bool ShiftInvert::move_start() {
+  if (is_singular_ || !lanczos_.pairs().empty() || unmet_ || proven_ == 0 || (proven_ > 0 && hidden_ > 0)) return false;
+  if (proven_ > 0) {
+    start_under(0.98 * proven_);
+  } else {
+    proven_ *= 1000;
+  }
+  return true;
 }
 
 bool ShiftInvert::extend_to(int wanted, Reporter& reporter) {

@@ -33,6 +33,9 @@ class ShiftInvert {
 
   void start_under(double bound);
   void start_under_all();
+  /// The first shift may have been too near an eigenvalue, or the rigid motions. Returns false if that is not the
+  /// cause.
+  bool move_start();
   /// Until so many are proven, or all. Returns false if the factor cannot serve.
   bool extend_to(int wanted, Reporter& reporter);
   /// May move the shift a little, off an eigenvalue.

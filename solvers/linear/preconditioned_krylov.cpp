@@ -212,7 +212,8 @@ std::unique_ptr<Preconditioner> PreconditionedKrylov::make_preconditioner() {
     try {
       inverse = std::make_unique<FactorPreconditioner>(assembled(), choice_.prospect(), is_relaxed ? nullptr : matrix_);
       const FactorSize& size = choice_.prospect().plan().size;
-      reporter_->note(fmt::format("factor: {:.2g} entries, in {}", size.entries, gigabytes_text(size.bytes)));
+      if (size.bytes >= 1e7)
+        reporter_->note(fmt::format("factor: {:.2g} entries, in {}", size.entries, gigabytes_text(size.bytes)));
     } catch (const Error& error) {
       if (error.status() != Status::out_of_resource || !choice_.fall_back_on_less_memory()) throw;
       report_.solver = choice_.kind();

@@ -184,7 +184,8 @@ Modeset find_modes(Problem& problem, ScalarMatrix& weight, ScalarMatrix* prestre
       .weight = [&](const double* x, double* y) { constrainer.multiply(weight, x, is_modal ? 1 : -1, 0, y); },
       .randomise = randomise,
       .is_mass = is_modal,
-      .is_free = is_free};
+      .is_free = is_free,
+      .rigid_motions = is_free ? freedom.motions : 0};
   PairFinder finder(pencil, problem, weight, prestress);
   const IdleMasses idle(body, step, problem.conditions());
   const ChosenModes chosen = choose_modes(step, body.model.origin_of(step),

@@ -32,14 +32,14 @@ class Ranges(DeckTest):
                 self.assertEqual(any("prestress buckles" in warning for warning in summary["warnings"]), share > 1)
 
     def test_a_bound_just_above_the_rigid_motions_keeps_the_count(self):
-        text = model([block("C3D20", (4, 2, 2), box((2, 1, 1.2)))])
-        (whole,) = self.solved(text + "*STEP\n*FREQUENCY\n10\n*END STEP\n", "--solver", "multigrid")[1]["steps"]
+        text = model([block("C3D20", (2, 2, 1), box((2, 1, 1 + k / 5), (0, 2 * k, 0)), 1 + 1000 * k) for k in range(3)])
+        (whole,) = self.solved(text + "*STEP\n*FREQUENCY\n22\n*END STEP\n", "--solver", "multigrid")[1]["steps"]
         for share in (1e-4, 1e-2):
             log, summary = self.solved(
-                text + f"*STEP\n*FREQUENCY\n4, {share * whole['frequencies'][6]:.3g}\n*END STEP\n"
+                text + f"*STEP\n*FREQUENCY\n4, {share * whole['frequencies'][18]:.3g}\n*END STEP\n"
             )
             self.assertNotIn("too near singular", log)
-            np.testing.assert_allclose(summary["steps"][0]["frequencies"], whole["frequencies"][6:], rtol=1e-8)
+            np.testing.assert_allclose(summary["steps"][0]["frequencies"], whole["frequencies"][18:], rtol=1e-8)
 
     def test_a_range_beyond_what_rounding_leaves_is_whole_or_refused(self):
         """A block on a soft pad has six slow modes, and then nearly those of a free block."""
