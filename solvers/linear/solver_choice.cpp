@@ -40,9 +40,9 @@ bool any_negative_diagonal(const ConstrainedMatrix& stiffness) {
 /// The cycles of a solve on a bulky part, and those of LOBPCG for each of its vectors.
 constexpr double usual_cycles = 15, usual_cycles_of_mode = 10;
 
-/// Multigrid may take far longer than usual, and never far less. So before it has run, a factor may cost this much
-/// more.
-constexpr double caution = 1.25;
+/// A trial of multigrid is lost if it proves slow. So before one, a factor may cost more by this share of a first
+/// solve.
+constexpr double caution = 0.25;
 
 }  // namespace
 
@@ -109,16 +109,18 @@ bool SolverChoice::change_over_if_cheaper(const Remainder& left, const std::stri
   // LOBPCG's dense work on each vector grows with their number.
   const double mode_cycle = costs_.iteration() + (1 + vectors / 6) * costs_.product();
   const double mode_cycles = vectors * usual_cycles_of_mode * std::max(left.cycles_each / usual_cycles, 1.0);
-  const double of_multigrid = ((left.setup ? 1 : 0) + later_matrices / 3) * costs_.multigrid_setup() +
-                              left.cycles * (is_in_modes_ ? mode_cycle : costs_.iteration()) +
+  const double in_hand =
+      (left.setup ? costs_.multigrid_setup() : 0) + left.cycles * (is_in_modes_ ? mode_cycle : costs_.iteration());
+  const double of_multigrid = in_hand + later_matrices * costs_.multigrid_refresh() +
                               later_solves * left.cycles_each * costs_.iteration() +
                               (left.all_modes ? mode_cycles * mode_cycle : 0);
   const double passes = is_in_modes_ ? 0 : 2 + (work.is_inexact || options_->guesses_start ? 1 : 2) * later_solves;
   const double blocks = vectors > 0 ? 7 + work.modes / 2 : 0;
-  const std::optional<double> of_factor = prospect_.time_if_under(
-      (finding.empty() ? caution : 1) * of_multigrid, {.factorisations = 1 + later_matrices + (vectors > 0 ? 1 : 0),
-                                                       .substitutions = passes + 1.5 * blocks,
-                                                       .products = 3 * passes + 8 * blocks * (3 + vectors / 10)});
+  const std::optional<double> of_factor =
+      prospect_.time_if_under(of_multigrid + (finding.empty() ? caution * in_hand : 0),
+                              {.factorisations = 1 + later_matrices + (vectors > 0 ? 1 : 0),
+                               .substitutions = passes + 1.5 * blocks,
+                               .products = 3 * passes + 8 * blocks * (3 + vectors / 10)});
   if (!of_factor) return false;
   has_changed_over_ = !finding.empty();
   first_kind_ = kind_ = SolverKind::direct;

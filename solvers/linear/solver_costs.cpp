@@ -60,7 +60,7 @@ const SolverCosts::Rates& SolverCosts::rates() const {
                                 .quadratic_iteration = {4.2e-4, 0.65e-9},
                                 .product = {1.5e-5, 0.08e-9},
                                 .assembly = {1e-3, 0.04e-9},
-                                .ordering = {8e-3, 38e-9},
+                                .ordering = {14e-3, 38e-9},
                                 .operations = {0, 1 / 34e12},
                                 .filling = {1.5e-3, 45e-12},
                                 .substitution = {2e-4, 5.7e-12}};
@@ -69,6 +69,10 @@ const SolverCosts::Rates& SolverCosts::rates() const {
 
 double SolverCosts::multigrid_setup() const {
   return (is_quadratic_ ? rates().quadratic_setup : rates().linear_setup)(work_);
+}
+
+double SolverCosts::multigrid_refresh() const {
+  return 2 * iteration() + (is_quadratic_ ? rates().quadratic_setup : rates().linear_setup).each * work_ / 6;
 }
 
 double SolverCosts::iteration() const {

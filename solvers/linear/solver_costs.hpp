@@ -13,6 +13,8 @@ class SolverCosts {
   explicit SolverCosts(const ElementSystem& system);
 
   [[nodiscard]] double multigrid_setup() const;
+  /// For new values, on average.
+  [[nodiscard]] double multigrid_refresh() const;
   /// With a cycle.
   [[nodiscard]] double iteration() const;
   /// Of the matrix with a vector, and the vector operations that go with it.
