@@ -139,7 +139,8 @@ bool ShiftInvert::extend_to(int wanted, Reporter& reporter) {
     fruitless = std::ssize(lanczos_.pairs()) > found ? 0 : fruitless + 1;
     if (end == End::inexact || (end == End::exhausted && unmet_) || fruitless > most_fruitless) return false;
     if (unmet_ && found_under(unmet_->shift) >= unmet_->count) {
-      proven_ = std::exchange(unmet_, std::nullopt)->shift;
+      proven_ = unmet_->shift;
+      unmet_.reset();
       proven_count_ = found_under(proven_);
     } else if (end == End::exhausted) {
       proven_ = ceiling_;

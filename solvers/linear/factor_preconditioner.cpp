@@ -61,6 +61,11 @@ std::optional<Freshness> FactorPreconditioner::refresh(Freshness /*least*/) {
   return Freshness::as_new;
 }
 
+std::optional<Error> FactorPreconditioner::zero_pivot() const {
+  if (pivots_.zero == 0) return std::nullopt;
+  return zero_pivot_error(matrix_->system(), factor_->weakest_pivot().unknown);
+}
+
 void FactorPreconditioner::eliminate() {
   const ElementSystem& system = matrix_->system();
   const PivotRule rule = system.may_be_indefinite() ? PivotRule::indefinite : PivotRule::definite;

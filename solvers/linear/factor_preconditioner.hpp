@@ -21,6 +21,7 @@ class FactorPreconditioner final : public Preconditioner {
 
   [[nodiscard]] const char* name() const override { return "Tessera factor"; }
   [[nodiscard]] bool is_indefinite() const override { return pivots_.negative > 0; }
+  [[nodiscard]] std::optional<Error> zero_pivot() const override;
   std::unique_ptr<RootFactor> take_factor() override { return pivots_.zero == 0 ? std::move(factor_) : nullptr; }
 
  private:

@@ -239,6 +239,7 @@ bool PreconditionedKrylov::escalate(const Error& failure) {
   if (choice_.kind() != report_.solver) return true;  // it gave up in order to change over
   if (choice_.kind() == SolverKind::direct) {
     const bool has_factor = preconditioner_ != nullptr;
+    if (has_factor && !zero_pivot_) zero_pivot_ = preconditioner_->zero_pivot();
     if ((has_factor && !report_.indefinite) || !choice_.fall_back_on_pivoting()) return false;
     if (!has_factor) zero_pivot_ = failure;
   } else if (freshness_ < Freshness::as_new) {

@@ -40,7 +40,7 @@ class PreconditionedKrylov {
   /// See LinearSolver. Throws if no preconditioner can be made.
   Stability stability();
 
-  /// That of Tessera's own factor with these values, if MUMPS then took over.
+  /// That of Tessera's own factor with these values, if a solve has failed at it.
   [[nodiscard]] const std::optional<Error>& zero_pivot() const { return zero_pivot_; }
   /// How the last call went, even if it failed.
   [[nodiscard]] const SolveReport& report() const { return report_; }

@@ -34,6 +34,8 @@ class Preconditioner : public Operator {
   [[nodiscard]] virtual Precision precision() const { return Precision::full; }
   /// Whether it has found the matrix to be indefinite.
   [[nodiscard]] virtual bool is_indefinite() const { return false; }
+  /// If it has made up for a zero pivot: the error that names that, for a solve which then fails.
+  [[nodiscard]] virtual std::optional<Error> zero_pivot() const { return std::nullopt; }
   /// If it is Tessera's own factor and nothing more, this hands that over, and it is of no further use.
   virtual std::unique_ptr<RootFactor> take_factor() { return nullptr; }
 };

@@ -88,7 +88,8 @@ void SolverChoice::begin_solve(bool needs_setup, bool is_for_modes) {
 }
 
 bool SolverChoice::should_change_over(double done, double left) {
-  const double each = cycles_each(solves_ > 0 ? (3 * recent_cycles_ + done + left) / 4 : done + left);
+  // One slow solve among many says little about the later ones.
+  const double each = cycles_each(solves_ > 0 ? (3 * recent_cycles_ + done) / 4 : done + left);
   return change_over_if_cheaper({.cycles = left, .cycles_each = each, .all_modes = !is_in_modes_},
                                 fmt::format("after {:.0f} cycles, multigrid seems to need {:.0f} more", done, left));
 }

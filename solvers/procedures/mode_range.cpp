@@ -42,6 +42,16 @@ ChosenModes within_range(const Step& step, const std::vector<std::pair<double, i
   return chosen;
 }
 
+/// `below` modes are under the range, and `levels` lacks the `skipped` ones.
+std::string empty_range_text(const Step& step, const std::vector<std::pair<double, int>>& levels, int below,
+                             int skipped) {
+  const auto [lowest, highest] = step.modes().range;
+  const double level = levels[std::min<Count>(below - skipped, std::ssize(levels) - 1)].first;
+  const char* which = level < lowest ? "last" : (below > 0 ? "next" : "first");
+  return fmt::format("no {} lies from {:g} to {:g}; the {} is {:g}. Widen the range",
+                     step.is<Modal>() ? "frequency" : "buckling factor", lowest, highest, which, level);
+}
+
 /// How many pairs to ask for at first. One past a range shows that it is complete.
 int first_count(const Step& step, const std::string& origin, ZeroModes zeros, ModeSource& source) {
   const ModeSearch& search = step.modes();
@@ -75,12 +85,7 @@ ChosenModes choose_modes(const Step& step, const std::string& origin, ZeroModes 
     const bool has_passed = levels.back().first > highest * (1 + bound_slack) ||
                             (has_all && std::isfinite(highest) && highest <= complete_up_to);
     if (found > 0 && (found == step.modes().count || has_passed)) return chosen;
-    if (has_passed) {
-      const auto [level, index] = levels[std::min<Count>(chosen.below - pairs.skipped, std::ssize(levels) - 1)];
-      const char* which = level < lowest ? "last" : (chosen.below > 0 ? "next" : "first");
-      throw refuse(fmt::format("no {} lies from {:g} to {:g}; the {} is {:g}. Widen the range",
-                               is_modal ? "frequency" : "buckling factor", lowest, highest, which, level));
-    }
+    if (has_passed) throw refuse(empty_range_text(step, levels, chosen.below, pairs.skipped));
     if (has_all) {
       throw refuse(
           fmt::format("only {} modes are found from {:g} on, and the last of all is at {:g}. Ask for fewer, or "
