@@ -110,11 +110,11 @@ bool SolverChoice::change_over_if_cheaper(const Remainder& left, const std::stri
   // LOBPCG's dense work on each vector grows with their number.
   const double mode_cycle = costs_.iteration() + (1 + vectors / 6) * costs_.product();
   const double mode_cycles = vectors * usual_cycles_of_mode * std::max(left.cycles_each / usual_cycles, 1.0);
-  const double in_hand =
-      (left.setup ? costs_.multigrid_setup() : 0) + left.cycles * (is_in_modes_ ? mode_cycle : costs_.iteration());
-  const double of_multigrid = in_hand + later_matrices * costs_.multigrid_refresh() +
-                              later_solves * left.cycles_each * costs_.iteration() +
-                              (left.all_modes ? mode_cycles * mode_cycle : 0);
+  const double in_hand = (left.setup ? costs_.multigrid_setup() : 0) +
+                         left.cycles * (is_in_modes_ ? mode_cycle : costs_.iteration()) +
+                         (left.all_modes ? mode_cycles * mode_cycle : 0);
+  const double of_multigrid =
+      in_hand + later_matrices * costs_.multigrid_refresh() + later_solves * left.cycles_each * costs_.iteration();
   const double passes = is_in_modes_ ? 0 : 2 + (work.is_inexact || options_->guesses_start ? 1 : 2) * later_solves;
   const double blocks = vectors > 0 ? 7 + work.modes / 2 : 0;
   const std::optional<double> of_factor =
