@@ -40,8 +40,8 @@ bool any_negative_diagonal(const ConstrainedMatrix& stiffness) {
 /// The cycles of a solve on a bulky part, and those of LOBPCG for each of its vectors.
 constexpr double usual_cycles = 15, usual_cycles_of_mode = 10;
 
-/// A trial of multigrid is lost if it proves slow. So before one, a factor may cost more by this share of a first
-/// solve.
+/// A trial of multigrid is lost if it proves slow. So before one, a factor may cost more by this share of the first
+/// solve and of the modes.
 constexpr double caution = 0.25;
 
 }  // namespace
